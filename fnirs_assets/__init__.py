@@ -1,0 +1,1 @@
+"""Orchestration: Dagster assets, the store, the planner and the `fnirs` command."""

@@ -1,0 +1,1 @@
+"""Learners, and the registry that names them."""

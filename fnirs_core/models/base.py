@@ -1,0 +1,103 @@
+"""What every model provides: a search space, a view, and a learner."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from fnirs_core.study import Budget
+
+Params = Mapping[str, Any]
+# A `range` is searched as an ordered integer; a list or tuple as unordered choices.
+Space = Mapping[str, Sequence[Any]]
+# Logits on a split's test windows, for the parameters asked for and for any others that the
+# same work answers.
+Answers = list[tuple[Params, np.ndarray]]
+
+ABSENT_LOGIT = -30.0  # for a class that the training windows lack
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Training windows with their labels, and test windows without.
+
+    `y_train` counts classes from 0 and may lack some. `memo` is a learner's scratch space for
+    work that later trials on this split can reuse; it may be emptied at any time.
+    """
+
+    x_train: np.ndarray
+    y_train: np.ndarray
+    x_test: np.ndarray
+    n_classes: int
+    seed: int
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+
+class Fitted(Protocol):
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        """(windows, classes) scores whose largest is the prediction.
+
+        An ensemble gives (windows, members, classes), and its members are weighed on inner folds.
+        """
+
+    def save(self) -> dict[str, bytes]:
+        """Files by name, for `Learner.load`: .skops or .keras, never a pickle."""
+
+
+class Learner(ABC):
+    """Fits one kind of model, with classes weighted equally. It keeps no state between fits."""
+
+    @abstractmethod
+    def fit(self, split: Split, params: Params) -> Fitted:
+        """Train on the split's training windows. The result depends on nothing else."""
+
+    @abstractmethod
+    def load(self, files: Mapping[str, bytes]) -> Fitted:
+        """Open what `Fitted.save` gave, running no code from it."""
+
+    def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
+        """Logits for each split. An override may be faster, and must give the same answers.
+
+        A fit that diverges gives non-finite logits.
+        """
+        return [[(params, self.fit(split, params).logits(split.x_test))] for split in splits]
+
+    def splits_at_once(self) -> int:
+        """How many splits `evaluate` is best given together."""
+        return 1
+
+    def device(self) -> str:
+        return "cpu"
+
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        """A rough time for one fit on a training array of this shape, on one core."""
+        return 0.005 + 2e-7 * float(np.prod(shape))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A registered model. `source` is its learner, or "module:name" to import on first use."""
+
+    name: str
+    title: str
+    view: str
+    source: str | Learner
+    space: Callable[[Budget], Space] = lambda budget: {}
+    network: bool = False  # takes the networks' budget
+    paper: bool = False  # one of the paper's nine
+
+    @cached_property
+    def learner(self) -> Learner:
+        if isinstance(self.source, Learner):
+            return self.source
+        return pkgutil.resolve_name(self.source)
+
+
+def class_weights(y: np.ndarray) -> np.ndarray:
+    """A weight for each window, averaging one, that gives every class present the same total."""
+    counts = np.bincount(y)
+    return len(y) / (np.count_nonzero(counts) * counts[y])

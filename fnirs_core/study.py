@@ -1,0 +1,157 @@
+"""The validated content of study.toml, and the presets."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.settings import Section, read_toml, validate
+
+FILE_NAME = "study.toml"
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Signal = Literal["hbo", "hbr", "hbo-hbr"]
+
+
+class Recordings(Section):
+    """Where the recordings are, and which to take. An empty choice takes all."""
+
+    path: Path
+    pattern: str | None = None
+    exclude_subjects: Names = ()
+    tasks: Names = ()
+    sessions: Names = ()
+    runs: Names = ()
+    value_column: str | None = None
+
+
+class Haemoglobin(Section):
+    """The modified Beer-Lambert law, for recordings of light."""
+
+    distance_mm: PositiveFloat | None = None
+    path_length_factor: PositiveFloat = 6.0
+
+
+class Cleaning(Section):
+    motion: Literal["wavelet", "tddr", "none"] = "wavelet"
+    band_hz: tuple[Annotated[float, Field(ge=0)], PositiveFloat] | None = None
+    short_channel_regression: bool = False
+    min_scalp_coupling: Annotated[float, Field(ge=0, le=1)] | None = None
+
+    @model_validator(mode="after")
+    def _band_is_ordered(self) -> Self:
+        if self.band_hz and self.band_hz[0] >= self.band_hz[1]:
+            raise ValueError("band_hz is [low, high], such as [0.01, 0.5]")
+        return self
+
+
+class Windows(Section):
+    length_s: float = Field(30.0, ge=1, le=3600)
+    stride_s: float | None = Field(None, ge=0.1)
+    anchor: Literal["onset", "end"] = "onset"
+    offset_s: float = 0.0
+    rest_class: str | None = Field(None, min_length=1)
+
+    @property
+    def step_s(self) -> float:
+        """The stride in force: half a window unless set."""
+        return self.stride_s or self.length_s / 2
+
+
+class Features(Section):
+    """What the paper's models are given."""
+
+    signals: Annotated[tuple[Signal, ...], BeforeValidator(_listed), Field(min_length=1)] = ("hbo",)
+    components: PositiveInt = 8
+
+
+class Tuning(Section):
+    """Overrides of the preset's budget."""
+
+    trials: PositiveInt | None = None
+    inner_folds: int | None = Field(None, ge=2)
+    network_trials: PositiveInt | None = None
+    network_inner_folds: int | None = Field(None, ge=2)
+    epochs: (
+        Annotated[tuple[PositiveInt, ...], BeforeValidator(_listed), Field(min_length=1)] | None
+    ) = None
+    network_rate_hz: PositiveFloat | None = None
+
+
+class Evaluation(Section):
+    folds: int | None = Field(None, ge=2)
+    permutations: int = Field(999, ge=99, le=100_000)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How long one model's search is. `rate_hz` None keeps the recordings' own rate."""
+
+    trials: int
+    inner_folds: int
+    epochs: tuple[int, ...] = ()
+    rate_hz: float | None = None
+
+
+# (classical models, networks)
+PRESETS = {
+    "quick": (Budget(15, 3), Budget(3, 2, (20, 30), 1.0)),
+    "standard": (Budget(100, 10), Budget(12, 3, (50, 100), 1.0)),
+    "paper": (Budget(100, 10), Budget(100, 10, (100, 200, 300, 400, 500, 1000))),
+}
+
+
+class Study(Section):
+    """A study's settings. `models` None means every registered model."""
+
+    recordings: Recordings
+    preset: Literal["quick", "standard", "paper"] = "standard"
+    models: Annotated[Names, Field(min_length=1)] | None = None
+    final_models: Names | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    labels: dict[str, Names] = Field(default_factory=dict)
+    haemoglobin: Haemoglobin = Haemoglobin()
+    cleaning: Cleaning = Cleaning()
+    windows: Windows = Windows()
+    features: Features = Features()
+    tuning: Tuning = Tuning()
+    evaluation: Evaluation = Evaluation()
+
+    def budget(self, *, network: bool) -> Budget:
+        """The preset's budget with [tuning] laid over it."""
+        tuning = self.tuning
+        preset = PRESETS[self.preset][network]
+        budget = replace(
+            preset,
+            trials=tuning.trials or preset.trials,
+            inner_folds=tuning.inner_folds or preset.inner_folds,
+        )
+        if not network:
+            return budget
+        return Budget(
+            tuning.network_trials or budget.trials,
+            tuning.network_inner_folds or budget.inner_folds,
+            tuple(sorted(set(tuning.epochs or budget.epochs))),
+            tuning.network_rate_hz or budget.rate_hz,
+        )
+
+
+def load_study(folder: Path | str) -> Study:
+    """Read `folder`/study.toml. The recordings' path comes back absolute."""
+    path = Path(folder) / FILE_NAME
+    if not path.is_file():
+        raise FnirsError(
+            f"{path} does not exist. Create it with: fnirs init {folder} --recordings DIR"
+        )
+    study = validate(Study, {"recordings": {}} | read_toml(path), path)
+    where = (path.parent / study.recordings.path.expanduser()).resolve()
+    return study.model_copy(
+        update={"recordings": study.recordings.model_copy(update={"path": where})}
+    )

@@ -1,0 +1,68 @@
+"""One subject's haemoglobin signals: the form that `raw` and `cleaned` hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fnirs_core.errors import FnirsError
+
+
+@dataclass(frozen=True, order=True)
+class Event:
+    """A stimulus. `onset_s` counts from the run's first sample; `value` is, say, a temperature."""
+
+    onset_s: float
+    duration_s: float
+    label: str
+    value: float | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One continuous recording.
+
+    `hbo` and `hbr` are float32 (samples, channels), unscaled and always finite. In `raw`, no
+    sample depends on a later one: a missing value holds the last good one, and a dead channel
+    keeps what it recorded. In `cleaned`, dead channels are zero.
+    """
+
+    name: str
+    hbo: np.ndarray
+    hbr: np.ndarray | None = None
+    events: tuple[Event, ...] = ()
+    session: str = ""
+    dead: Mapping[str, str] = field(default_factory=dict)  # channel: why
+    flagged: tuple[str, ...] = ()  # dead channels that the device or channels.tsv marked
+    coupling: Mapping[str, float] = field(default_factory=dict)  # channel: scalp coupling index
+    gaps_s: tuple[tuple[float, float], ...] = ()  # (start, stop) of spans with no real data
+
+    def signal(self, name: str) -> np.ndarray:
+        """ "hbo", "hbr" or "hbo-hbr", as (samples, channels)."""
+        if name == "hbo":
+            return self.hbo
+        if self.hbr is None:
+            raise FnirsError(f'Run {self.name} has no HbR. Set features.signals = ["hbo"].')
+        return self.hbr if name == "hbr" else self.hbo - self.hbr
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A subject's usable runs, in recording order, on one set of channels and one rate.
+
+    `runs` is empty when none is usable. Either every run has HbR or none has.
+    """
+
+    name: str
+    runs: tuple[Run, ...] = ()
+    channels: tuple[str, ...] = ()
+    rate_hz: float = 0.0
+    short: tuple[str, ...] = ()  # the short-separation ones among `channels`
+    montage: str = ""  # tells apart layouts that reuse channel names, such as Hitachi's modes
+    unit: str = ""  # empty when the files do not say
+    simulated: bool = False
+    left_out: Mapping[str, str] = field(default_factory=dict)  # run: why
+
+    @property
+    def has_hbr(self) -> bool:
+        return bool(self.runs) and self.runs[0].hbr is not None
