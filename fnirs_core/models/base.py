@@ -89,6 +89,7 @@ class Model:
     space: Callable[[Budget], Space] = lambda budget: {}
     network: bool = False  # takes the networks' budget
     paper: bool = False  # one of the paper's nine
+    starts: Callable[[Budget], Sequence[Params]] = lambda budget: ()  # the search's first trials
 
     @cached_property
     def learner(self) -> Learner:

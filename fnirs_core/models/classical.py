@@ -1,0 +1,54 @@
+"""The paper's LDA, logistic regression and support vector machines (section 2.5.1)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fnirs_core.models.base import Answers, Params, Split
+from fnirs_core.models.estimator import SklearnLearner
+
+
+def _lda(params: Params) -> Any:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    return LinearDiscriminantAnalysis()
+
+
+def _logistic(params: Params) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    if params["penalty"] == "l1":
+        return LogisticRegression(C=params["C"], l1_ratio=1, solver="saga", max_iter=1000)
+    return LogisticRegression(C=params["C"] if params["penalty"] == "l2" else np.inf, max_iter=1000)
+
+
+def _svm(params: Params) -> Any:
+    from sklearn.svm import SVC
+
+    kernel = {"gamma": params["gamma"]} if "gamma" in params else {"kernel": "linear"}
+    return SVC(C=params["C"], break_ties=True, **kernel)
+
+
+class _Logistic(SklearnLearner):
+    def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
+        if params["penalty"] != "none":
+            return super().evaluate(splits, params)
+        for split in splits:  # with no penalty, C makes no difference
+            if "none" not in split.memo:
+                split.memo["none"] = self.fit(split, params).logits(split.x_test)
+        return [[(params, split.memo["none"])] for split in splits]
+
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        return 0.003 + shape[0] * (2e-5 if params["penalty"] == "l1" else 2e-6)
+
+
+class _Svm(SklearnLearner):
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        effort = 1.0 if "gamma" in params else 1.0 + params["C"] ** 0.9
+        return 0.002 + 2e-8 * effort * shape[0] ** 2
+
+
+LDA = SklearnLearner(_lda)
+LR = _Logistic(_logistic)
+LSVM = GSVM = _Svm(_svm)

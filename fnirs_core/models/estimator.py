@@ -1,0 +1,121 @@
+"""Any scikit-learn classifier as a learner."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.models.base import ABSENT_LOGIT, Learner, Params, Split, class_weights
+
+FILE_NAME = "model.skops"
+PROBABILITY_FLOOR = 0.01  # no vote among a few neighbours or trees is not certainty
+# Plain data holders that skops does not trust by default.
+TRUSTED = (
+    "numpy.dtype",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.tree._tree.Tree",
+)
+
+
+def flatten(x: np.ndarray) -> np.ndarray:
+    return x.reshape(len(x), int(np.prod(x.shape[1:])))
+
+
+def log_votes(p: np.ndarray, boost: np.ndarray | float = 1.0) -> np.ndarray:
+    """Logits from probabilities, each class's first multiplied by its `boost`."""
+    boosted = p * boost
+    # Rounding keeps a tied vote tied, whatever order it was summed in.
+    return np.log((boosted / boosted.sum(axis=1, keepdims=True)).round(12) + PROBABILITY_FLOOR)
+
+
+def widen(logits: np.ndarray, present: np.ndarray, n_classes: int) -> np.ndarray:
+    """Add the columns of classes that the training windows lack."""
+    wide = np.repeat(logits.min(axis=1, keepdims=True) + ABSENT_LOGIT, n_classes, axis=1)
+    wide[:, present] = logits
+    return wide
+
+
+@dataclass(frozen=True, eq=False)
+class FittedEstimator:
+    estimator: Any
+    n_classes: int
+    boost: np.ndarray | None  # per class, for an estimator that takes no weights
+
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        estimator, x = self.estimator, flatten(x)
+        if self.boost is not None and hasattr(estimator, "predict_proba"):
+            logits = log_votes(estimator.predict_proba(x), self.boost)
+        elif hasattr(estimator, "decision_function"):
+            margin = estimator.decision_function(x)
+            logits = np.outer(margin, [-0.5, 0.5]) if margin.ndim == 1 else margin
+        else:
+            logits = log_votes(estimator.predict_proba(x))
+        return widen(logits, estimator.classes_, self.n_classes)
+
+    def save(self) -> dict[str, bytes]:
+        import skops.io
+
+        return {FILE_NAME: skops.io.dumps(vars(self))}
+
+
+@dataclass(frozen=True)
+class SklearnLearner(Learner):
+    """`build(params)` gives a new classifier or pipeline, which is then seeded and balanced.
+
+    `trusted` names further types that a saved model may hold.
+    """
+
+    build: Callable[[Params], Any]
+    trusted: tuple[str, ...] = ()
+
+    def fit(self, split: Split, params: Params) -> FittedEstimator:
+        from sklearn.exceptions import ConvergenceWarning
+
+        estimator = self.build(params)
+        seeds = [key for key in estimator.get_params() if key.endswith("random_state")]
+        estimator.set_params(**dict.fromkeys(seeds, split.seed))
+        extra, boost = _balance(estimator, split.y_train)
+        with warnings.catch_warnings():
+            # A trial that has not converged is judged by its score like any other.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            estimator.fit(flatten(split.x_train), split.y_train, **extra)
+        return FittedEstimator(estimator, split.n_classes, boost)
+
+    def load(self, files: Mapping[str, bytes]) -> FittedEstimator:
+        import skops.io
+        from skops.io.exceptions import UntrustedTypesFoundException
+
+        try:
+            parts = skops.io.loads(files[FILE_NAME], trusted=[*TRUSTED, *self.trusted])
+        except UntrustedTypesFoundException as error:
+            raise FnirsError(
+                f"The stored model was not opened. {error} If they are your own model's, name "
+                "them in SklearnLearner(build, trusted=(...))."
+            ) from None
+        return FittedEstimator(**parts)
+
+
+def inverse_frequency(y: np.ndarray) -> np.ndarray:
+    """One value for each class present."""
+    return 1 / np.unique_counts(y).counts
+
+
+def _balance(estimator: Any, y: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
+    """Weigh classes equally in the way this estimator allows: extra fit arguments, or a boost."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    step, final = estimator.steps[-1] if hasattr(estimator, "steps") else (None, estimator)
+    if hasattr(final, "class_weight"):
+        final.class_weight = final.class_weight or "balanced"
+    elif hasattr(final, "priors"):
+        count = len(np.unique(y))
+        final.priors = np.full(count, 1 / count)
+    elif has_fit_parameter(final, "sample_weight"):
+        return {f"{step}__sample_weight" if step else "sample_weight": class_weights(y)}, None
+    else:
+        return {}, inverse_frequency(y)
+    return {}, None

@@ -1,0 +1,48 @@
+"""What a view is given and what it declares."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from fnirs_core.layout import Layout
+from fnirs_core.study import Study
+from fnirs_core.subject import Subject
+
+# All that a view learns of a window. It never sees a label.
+VISIBLE_COLUMNS = ["run", "start_s", "onset_s"]
+
+
+class Signals(Protocol):
+    """One subject's data on its own channels and rate. Each part may be loaded on first use."""
+
+    @property
+    def raw(self) -> Subject: ...
+    @property
+    def cleaned(self) -> Subject: ...
+    @property
+    def features(self) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True)
+class View:
+    """Turns one subject's signals into an array with one row per window.
+
+    `source` is "module:function", called as `function(signals, windows, layout, study)`.
+    `inputs` names the parts of `Signals` that it reads, and `settings` picks what it reads of the
+    study besides the window length: results are reused while both stay the same.
+    """
+
+    name: str
+    source: str
+    inputs: tuple[str, ...]
+    settings: Callable[[Study], Any] = lambda study: None
+    pca: bool = False  # standardise and reduce, fitted on each split's training subjects
+
+    def build(
+        self, signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study
+    ) -> np.ndarray:
+        return pkgutil.resolve_name(self.source)(signals, windows[VISIBLE_COLUMNS], layout, study)

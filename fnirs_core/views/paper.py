@@ -1,0 +1,45 @@
+"""The paper's two inputs: features for the classical models, scaled windows for the networks."""
+
+import numpy as np
+import pandas as pd
+
+from fnirs_core.features import feature_names, feature_table
+from fnirs_core.layout import Layout, align, same_rate
+from fnirs_core.scaling import scale_subject
+from fnirs_core.study import Study
+from fnirs_core.views.base import Signals
+from fnirs_core.windows import cut_windows
+
+
+def features(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
+    """(windows, features). The stored ones serve unless the subject's layout is not the cohort's."""
+    names = feature_names(layout.channels, study.features.signals)
+    table = signals.features
+    if set(table.columns) != set(names) or not same_rate(table.attrs["rate_hz"], layout.rate_hz):
+        subject = align(signals.cleaned, layout)
+        table = feature_table(subject, windows, study.windows.length_s, study.features.signals)
+    return table[names].to_numpy()
+
+
+def scaled(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
+    """(windows, samples, channels) in 0–1, averaged down to the networks' rate."""
+    subject = align(signals.cleaned, layout)
+    cuts = [
+        cut_windows(scale_subject(subject, name), windows, study.windows.length_s, layout.rate_hz)
+        for name in study.features.signals
+    ]
+    samples = network_samples(layout, study)
+    return average_down(np.concatenate(cuts, axis=2), samples).astype(np.float32)
+
+
+def network_samples(layout: Layout, study: Study) -> int:
+    """How many samples a network's window has."""
+    rate_hz = min(study.budget(network=True).rate_hz or layout.rate_hz, layout.rate_hz)
+    recorded = max(round(study.windows.length_s * layout.rate_hz), 1)
+    return min(max(round(study.windows.length_s * rate_hz), 2), recorded)
+
+
+def average_down(windows: np.ndarray, samples: int) -> np.ndarray:
+    """(windows, more samples, channels) to the means of `samples` near-equal spans."""
+    edges = np.linspace(0, windows.shape[1], samples + 1).round().astype(int)
+    return np.add.reduceat(windows, edges[:-1], axis=1) / np.diff(edges)[:, None]

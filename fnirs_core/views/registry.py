@@ -1,0 +1,28 @@
+"""Every view by name."""
+
+from fnirs_core.views.base import View
+
+VIEWS = {
+    view.name: view
+    for view in (
+        View(
+            "pca",
+            "fnirs_core.views.paper:features",
+            ("cleaned", "features"),
+            lambda study: study.features,
+            pca=True,
+        ),
+        View(
+            "features",
+            "fnirs_core.views.paper:features",
+            ("cleaned", "features"),
+            lambda study: study.features.signals,
+        ),
+        View(
+            "scaled",
+            "fnirs_core.views.paper:scaled",
+            ("cleaned",),
+            lambda study: (study.features.signals, study.budget(network=True).rate_hz),
+        ),
+    )
+}
