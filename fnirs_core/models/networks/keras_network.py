@@ -1,0 +1,150 @@
+"""Any Keras model as a `Network`."""
+
+import random
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import keras
+import numpy as np
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.models.base import Params
+from fnirs_core.models.networks import runtime
+from fnirs_core.models.networks.network import (
+    SMALLEST_BATCH,
+    Arrays,
+    Network,
+    Piece,
+    whole_batch_rows,
+)
+
+_KERAS_LOCK = threading.RLock()  # Keras seeds and names layers from process-wide state
+_SMALLEST_PROBABILITY = 1e-30
+
+
+def build_seeded(build: Callable[[], keras.Model], seed: int) -> keras.Model:
+    """Build a model whose weights, dropout and layer names depend on the seed alone."""
+    if keras.backend.backend() != "jax":
+        raise FnirsError(
+            f"Keras was started with its {keras.backend.backend()} backend. "
+            "Set KERAS_BACKEND=jax before anything imports keras."
+        )
+    with _KERAS_LOCK:
+        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+        keras.backend.clear_session(free_memory=False)
+        keras.utils.set_random_seed(int(seed) % 2**32)
+        try:
+            return build()
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+class KerasNetwork(Network):
+    def __init__(self, build: Callable[[], keras.Model]) -> None:
+        self._build = build
+        self._model = build_seeded(build, 0)
+        if not getattr(self._model, "outputs", None):
+            raise FnirsError(
+                "build must return a Sequential or functional Keras model that starts with "
+                "keras.Input(input_shape)."
+            )
+        self.n_classes = self._model.outputs[0].shape[-1]
+        layers = self._model._flatten_layers()
+        self._normalisers = [x for x in layers if isinstance(x, keras.layers.BatchNormalization)]
+        self.can_pad = all(map(_ignores_padding, layers))
+
+    def check_classifier(self, input_shape: tuple[int, ...], n_classes: int) -> None:
+        """Refuse a model that does not give one probability for each class."""
+        found = [tuple(output.shape[1:]) for output in self._model.outputs]
+        if found == [(n_classes,)]:
+            x = np.random.default_rng(0).random((1, *input_shape), np.float32)
+            if abs(np.exp(self.logits(*self.values(), x)).sum() - 1) < 1e-3:
+                return
+        raise FnirsError(
+            f"The model must give {n_classes} probabilities that sum to 1 (its output has shape "
+            f'{found[0]}). End it with Dense(n_classes, activation="softmax").'
+        )
+
+    def values(self) -> tuple[Arrays, Arrays]:
+        """The weights and state that the model was built or loaded with."""
+        return _values(self._model)
+
+    def initial(self, seed: int) -> tuple[Arrays, Arrays]:
+        return _values(build_seeded(self._build, seed))
+
+    def predict(self, weights: Arrays, state: Arrays, x: jax.Array) -> jax.Array:
+        with _KERAS_LOCK:
+            return _log(self._model.stateless_call(weights, state, x, training=False)[0])
+
+    def train(
+        self, weights: Arrays, state: Arrays, piece: Piece
+    ) -> tuple[jax.Array, jax.Array | float, Arrays]:
+        with _KERAS_LOCK, _statistics_over(self._normalisers, piece.weight > 0):
+            probabilities, state, penalties = self._model.stateless_call(
+                weights, state, piece.x, training=True, return_losses=True
+            )
+        return _log(probabilities), sum(map(jnp.sum, penalties), 0.0), state
+
+    def rows(self, batch: int) -> int:
+        if not self.can_pad:
+            return batch
+        if self._normalisers or not runtime.on_cpu():
+            return whole_batch_rows(batch)
+        return SMALLEST_BATCH
+
+    def constrain(self, weights: Arrays) -> Arrays:
+        pairs = zip(self._model.trainable_variables, weights, strict=True)
+        return [variable.constraint(w) if variable.constraint else w for variable, w in pairs]
+
+    def to_keras(self, weights: Arrays, state: Arrays, params: Params) -> keras.Model:
+        model = build_seeded(self._build, 0)
+        variables = model.trainable_variables + model.non_trainable_variables
+        for variable, value in zip(variables, weights + state, strict=True):
+            variable.assign(value)
+        return model
+
+
+def _values(model: keras.Model) -> tuple[Arrays, Arrays]:
+    weights, state = model.trainable_variables, model.non_trainable_variables
+    return [v.numpy() for v in weights], [v.numpy() for v in state]
+
+
+def _log(probabilities: jax.Array) -> jax.Array:
+    return jnp.log(jnp.maximum(probabilities, _SMALLEST_PROBABILITY))
+
+
+def _ignores_padding(layer: keras.Layer) -> bool:
+    """Whether extra rows in a batch, or cutting it in pieces, are known to change nothing."""
+    unsafe = (keras.layers.Lambda, keras.layers.SpectralNormalization)
+    return (
+        type(layer).__module__.startswith("keras.")
+        and not isinstance(layer, unsafe)
+        and layer.activity_regularizer is None
+    )
+
+
+@contextmanager
+def _statistics_over(normalisers: list[keras.Layer], real: jax.Array) -> Iterator[None]:
+    """Make batch normalisation leave padding rows out of its mean and variance."""
+
+    def masked(layer: keras.Layer) -> Callable[..., jax.Array]:
+        def call(inputs: jax.Array, training: Any = None, mask: Any = None) -> jax.Array:
+            shape = np.delete(inputs.shape, layer.axis)
+            rows = jnp.repeat(real, len(inputs) // len(real)).reshape(-1, *[1] * (len(shape) - 1))
+            rows = jnp.broadcast_to(rows if mask is None else rows & mask, shape)
+            return type(layer).call(layer, inputs, training=training, mask=rows)
+
+        return call
+
+    for layer in normalisers:
+        layer.call = masked(layer)
+    try:
+        yield
+    finally:
+        for layer in normalisers:
+            del layer.call

@@ -1,0 +1,199 @@
+"""Learners for networks. Keras and JAX are imported when a fit first needs them."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.models.base import Answers, Learner, Params, Split
+from fnirs_core.models.networks import runtime
+
+if TYPE_CHECKING:
+    import keras
+
+    from fnirs_core.models.networks.network import Arrays, Network
+    from fnirs_core.models.networks.training import Checkpoint, Trainer
+
+runtime.set_environment()
+
+Build = Callable[[Params, tuple[int, ...], int], "keras.Model"]
+
+FILE_NAME = "model.keras"
+DEFAULTS: Params = {"learning_rate": 0.001, "batch_size": 32, "epochs": 100, "optimizer": "adam"}
+ANSWER_EVERY_EPOCHS = 10
+MEMO_BYTES = 112_000_000  # one CNN-LSTM with its optimiser, at 300 samples by 24 channels
+MEMO_FITS = 4
+GPU_SPLITS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class FittedNetwork:
+    network: "Network"
+    weights: "Arrays"
+    state: "Arrays"
+    params: Params
+
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        return self.network.logits(self.weights, self.state, x)
+
+    def to_keras(self) -> "keras.Model":
+        return self.network.to_keras(self.weights, self.state, self.params)
+
+    def save(self) -> dict[str, bytes]:
+        from fnirs_core.models.networks import files
+
+        return {FILE_NAME: files.to_bytes(self.to_keras())}
+
+
+@dataclass(frozen=True)
+class _Progress:
+    """A fit so far, and its logits on the test windows by epoch."""
+
+    checkpoint: "Checkpoint"
+    logits: dict[int, np.ndarray]
+
+
+class NetworkLearner(Learner):
+    """Fits, resumes and loads any `Network`. Compiled programs live in the process, not here."""
+
+    @abstractmethod
+    def structure(self, params: Params) -> Params:
+        """The parameters that the compiled network depends on."""
+
+    @abstractmethod
+    def network(self, structure: Params, input_shape: tuple[int, ...], n_classes: int) -> "Network":
+        """The network for windows of this shape."""
+
+    def fit(self, split: Split, params: Params) -> FittedNetwork:
+        from fnirs_core.models.networks.network import is_finite
+
+        params = _complete(params)
+        trainer = self._trainer(split, params)
+        now = trainer.start(split.seed)
+        for stop in _stops(0, params["epochs"]):
+            if is_finite(now.variables.weights):
+                [now] = trainer.advance([split], [now], params, stop)
+        return FittedNetwork(trainer.network, now.variables.weights, now.variables.state, params)
+
+    def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
+        """Logits at the epoch count asked for, and then at each multiple of ten below it."""
+        full = _complete(params)
+        logits = []
+        for _, run in groupby(splits, lambda split: (split.x_train.shape[1:], split.n_classes)):
+            alike = list(run)
+            limit = self.splits_at_once() if self._trainer(alike[0], full).network.can_pad else 1
+            for first in range(0, len(alike), limit):
+                logits += self._train_together(alike[first : first + limit], full)
+        shorter = _stops(0, full["epochs"])[:-1] if "epochs" in params else []
+        return [
+            [(params, at[full["epochs"]]), *(({**params, "epochs": n}, at[n]) for n in shorter)]
+            for at in logits
+        ]
+
+    def load(self, files: Mapping[str, bytes]) -> FittedNetwork:
+        from fnirs_core.models.networks.files import from_bytes
+        from fnirs_core.models.networks.keras_network import KerasNetwork
+
+        data = files[FILE_NAME]
+        network = KerasNetwork(lambda: from_bytes(data))
+        return FittedNetwork(network, *network.values(), {})
+
+    def splits_at_once(self) -> int:
+        return 1 if runtime.on_cpu() else GPU_SPLITS
+
+    def device(self) -> str:
+        return runtime.device()
+
+    def _trainer(self, split: Split, params: Params) -> "Trainer":
+        structure = _Key(self.structure(params))
+        return _cached_trainer(self, structure, split.x_train.shape[1:], split.n_classes)
+
+    def _train_together(self, splits: list[Split], params: Params) -> list[dict[int, np.ndarray]]:
+        from fnirs_core.models.networks.network import is_finite
+
+        trainer, epochs = self._trainer(splits[0], params), params["epochs"]
+        key = (self, _Key({**params, "epochs": None}))
+        kept = [split.memo.get(NetworkLearner, {}).get(key) for split in splits]
+        if all(kept) and all(epochs in one.logits for one in kept):
+            return [one.logits for one in kept]
+        reached = {one.checkpoint.epoch if one else epochs for one in kept}
+        if len(reached) > 1 or min(reached) >= epochs:
+            kept = [_Progress(trainer.start(split.seed), {}) for split in splits]
+
+        now, logits = [one.checkpoint for one in kept], [dict(one.logits) for one in kept]
+        for stop in _stops(now[0].epoch, epochs):
+            if any(is_finite(one.variables.weights) for one in now):
+                now = trainer.advance(splits, now, params, stop)
+            for split, one, at in zip(splits, now, logits, strict=True):
+                weights, state = one.variables.weights, one.variables.state
+                at[stop] = trainer.network.logits(weights, state, split.x_test)
+        for split, one, at in zip(splits, now, logits, strict=True):
+            _remember(split.memo.setdefault(NetworkLearner, {}), key, _Progress(one, at))
+        return logits
+
+
+@dataclass(frozen=True)
+class KerasLearner(NetworkLearner):
+    """Trains what `build(params, input_shape, n_classes)` returns: a model ending in softmax.
+
+    `learning_rate`, `batch_size`, `epochs` and `optimizer` steer the training, and default to
+    `DEFAULTS`. Every other parameter goes to `build`.
+    """
+
+    build: Build
+
+    def structure(self, params: Params) -> Params:
+        return {name: value for name, value in params.items() if name not in DEFAULTS}
+
+    def network(self, structure: Params, input_shape: tuple[int, ...], n_classes: int) -> "Network":
+        from fnirs_core.models.networks.keras_network import KerasNetwork
+
+        network = KerasNetwork(lambda: self.build(structure, input_shape, n_classes))
+        network.check_classifier(input_shape, n_classes)
+        return network
+
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        """A guess that suits a small convolutional model: the real one is unknown until built."""
+        return 0.2 + 5e-8 * float(np.prod(shape)) * _complete(params)["epochs"]
+
+
+class _Key(dict[str, Any]):
+    """Parameters as a dictionary key, even when a value is a list."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
+
+
+@lru_cache(maxsize=32)
+def _cached_trainer(
+    learner: NetworkLearner, structure: _Key, input_shape: tuple[int, ...], n_classes: int
+) -> "Trainer":
+    from fnirs_core.models.networks.training import Trainer
+
+    return Trainer(learner.network(structure, input_shape, n_classes))
+
+
+def _complete(params: Params) -> Params:
+    full = {**DEFAULTS, **params}
+    for name in ("epochs", "batch_size"):
+        if not isinstance(full[name], int | np.integer) or full[name] < 1:
+            raise FnirsError(f"{name} must be a whole number from 1 up, not {full[name]!r}.")
+    return full
+
+
+def _stops(after: int, until: int) -> list[int]:
+    """The epochs at which a fit pauses to answer and to look for divergence."""
+    return [n for n in range(0, until, ANSWER_EVERY_EPOCHS) if n > after] + [until]
+
+
+def _remember(fits: dict[Any, _Progress], key: Any, progress: _Progress) -> None:
+    """Keep this fit, and forget the oldest until the rest are within the limits."""
+    fits.pop(key, None)
+    fits[key] = progress
+    while len(fits) > MEMO_FITS or sum(one.checkpoint.nbytes for one in fits.values()) > MEMO_BYTES:
+        del fits[next(iter(fits))]

@@ -1,0 +1,58 @@
+"""How JAX is set up in this process: backend, threads, device and compilation cache."""
+
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+CACHE_BYTES = 500_000_000
+
+
+def set_environment() -> None:
+    """Set what Keras and JAX read once, as they start."""
+    os.environ["KERAS_BACKEND"] = "jax"
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # The size of XLA's CPU thread pools. It decides how sums are split, and so how they round.
+    os.environ.setdefault("PJRT_NPROC", "1")
+
+
+@cache
+def start() -> None:
+    """Import and configure JAX."""
+    set_environment()
+    import jax
+
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    # A GPU would otherwise multiply with 10-bit mantissas.
+    jax.config.update("jax_default_matmul_precision", "float32")
+    if jax.config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder()):
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        # A limit also makes JAX lock the folder, so that processes can share it.
+        jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+
+
+def cache_folder() -> Path | None:
+    """The user's folder for compiled programs, or None if it cannot be written to."""
+    folder = Path(platformdirs.user_cache_dir("fnirs-pain")) / "jax"
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def device() -> str:
+    """The device that trains: "cpu", or the accelerator as in "gpu (NVIDIA L4)"."""
+    start()
+    import jax
+
+    first = jax.devices()[0]
+    return "cpu" if first.platform == "cpu" else f"{first.platform} ({first.device_kind})"
+
+
+def on_cpu() -> bool:
+    return device() == "cpu"

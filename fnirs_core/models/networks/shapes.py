@@ -1,0 +1,44 @@
+"""The sizes of the paper's layers (section 2.5.2). Importing this loads no learning library."""
+
+from typing import Literal
+
+Kind = Literal["cnn", "lstm", "cnn_lstm"]
+
+FILTERS = (64, 32)
+CNN_DENSE_UNITS = 30
+LSTM_UNITS = 100
+LSTM_DENSE_UNITS = 50
+DROPOUT = 0.3
+SUBSEQUENCES = 10
+
+# The paper is silent on these.
+INPUT_CENTRE = 0.5
+INPUT_GAIN = 4.0
+
+
+def subsequences(samples: int) -> tuple[int, int]:
+    """(count, length) of the pieces into which CNN-LSTM cuts a window.
+
+    Ten when the window divides by ten. Otherwise the length is rounded up and the count is the
+    fewest that cover the window, whose start is padded with mid-scale values to fill them.
+    """
+    length = -(-samples // SUBSEQUENCES)
+    return -(-samples // length), length
+
+
+def weight_shapes(
+    kind: Kind, input_shape: tuple[int, ...], n_classes: int, kernel: int
+) -> list[tuple[int, ...]]:
+    """The shape of each weight array, in Keras's order."""
+    samples, features = input_shape
+    shapes: list[tuple[int, ...]] = []
+    if kind != "lstm":
+        first, second = FILTERS
+        shapes += [(kernel, kernel, 1, first), (first,), (kernel, kernel, first, second), (second,)]
+        features *= second * (samples if kind == "cnn" else subsequences(samples)[1])
+    hidden = CNN_DENSE_UNITS
+    if kind != "cnn":
+        gates = 4 * LSTM_UNITS
+        shapes += [(features, gates), (LSTM_UNITS, gates), (gates,)]
+        features, hidden = LSTM_UNITS, LSTM_DENSE_UNITS
+    return [*shapes, (features, hidden), (hidden,), (hidden, n_classes), (n_classes,)]

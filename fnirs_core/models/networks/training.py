@@ -1,0 +1,163 @@
+"""The training loop of every network. It takes the steps that Keras's `fit` takes.
+
+A batch's gradient is summed over pieces of a fixed size, so the compiled programs depend on
+neither the training set's size, the batch size, the rate nor the optimiser.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from fnirs_core.models.base import Params, Split, class_weights
+from fnirs_core.models.networks import optimizers
+from fnirs_core.models.networks.network import Arrays, Network, Piece, padded
+
+# Keras keeps probabilities this far from 0 and 1 in its cross-entropy.
+LOG_LIMITS = math.log(1e-7), math.log1p(-1e-7)
+
+
+class Variables(NamedTuple):
+    weights: Arrays
+    state: Arrays
+    means: Arrays
+    squares: Arrays
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Everything needed to carry a fit on after `epoch` epochs."""
+
+    epoch: int
+    variables: Variables
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in jax.tree.leaves(self.variables))
+
+
+class Batch(NamedTuple):
+    windows: np.ndarray  # positions in the training set
+    seeds: np.ndarray
+
+
+def batches(windows: int, batch_size: int, seed: int, epoch: int) -> list[Batch]:
+    """One epoch's shuffled batches, which depend on no earlier epoch."""
+    rng = np.random.default_rng([seed, epoch + 1])
+    order, seeds = rng.permutation(windows), rng.integers(2**32, size=windows, dtype=np.uint32)
+    cuts = range(batch_size, windows, batch_size)
+    return list(map(Batch, np.split(order, cuts), np.split(seeds, cuts)))
+
+
+class Trainer:
+    """The compiled steps of one network. Their arrays have a leading axis of splits."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self._accumulate = jax.jit(_over_splits(self._add_gradient), donate_argnums=(0, 1))
+        self._update = jax.jit(_over_splits(self._apply_gradient), donate_argnums=(0, 1))
+
+    def start(self, seed: int) -> Checkpoint:
+        weights, state = self.network.initial(seed)
+        zeros = [np.zeros_like(weight) for weight in weights]
+        return Checkpoint(0, Variables(weights, state, zeros, zeros))
+
+    def advance(
+        self, splits: Sequence[Split], starts: Sequence[Checkpoint], params: Params, until: int
+    ) -> list[Checkpoint]:
+        """Train the splits side by side, from checkpoints at one epoch up to epoch `until`."""
+        variables = jax.device_put(_stack([start.variables for start in starts]))
+        gradients = jax.device_put([np.zeros(w.shape, w.dtype) for w in variables.weights])
+        l2 = np.zeros((len(splits), len(gradients)), np.float32)
+        for position, strength in self.network.l2(params).items():
+            l2[:, position] = strength
+        balance = [class_weights(split.y_train) for split in splits]
+        size, optimizer, rate = params["batch_size"], params["optimizer"], params["learning_rate"]
+        nothing = Batch(np.zeros(0, int), np.zeros(0, np.uint32))
+
+        for epoch in range(starts[0].epoch, until):
+            plans = [batches(len(split.y_train), size, split.seed, epoch) for split in splits]
+            for index, step in enumerate(zip_longest(*plans, fillvalue=nothing)):
+                longest = max(len(batch.windows) for batch in step)
+                rows, state = self.network.rows(longest), variables.state
+                for first in range(0, longest, rows):
+                    each = zip(splits, balance, step, strict=True)
+                    pieces = _stack([_piece(*one, first, rows) for one in each])
+                    gradients, state = self._accumulate(gradients, state, variables.weights, pieces)
+                rules = [
+                    optimizers.coefficients(optimizer, rate, epoch * len(plan) + index + 1)
+                    if index < len(plan)
+                    else optimizers.Coefficients()
+                    for plan in plans
+                ]
+                gradients, variables = self._update(
+                    gradients, variables._replace(state=state), np.array(rules, np.float32), l2
+                )
+        done = jax.device_get(variables)
+        return [Checkpoint(until, _take(done, index)) for index in range(len(splits))]
+
+    def _add_gradient(
+        self, total: Arrays, state: Arrays, weights: Arrays, piece: Piece
+    ) -> tuple[Arrays, Arrays]:
+        def loss(weights: Arrays) -> tuple[jax.Array, Arrays]:
+            log_p, penalty, after = self.network.train(weights, state, piece)
+            truth = jax.nn.one_hot(piece.y, log_p.shape[1]) * piece.weight[:, None]
+            return piece.share * penalty - jnp.sum(truth * jnp.clip(log_p, *LOG_LIMITS)), after
+
+        gradient, after = jax.grad(loss, has_aux=True)(weights)
+        # A split whose epoch is over waits for the others, unchanged.
+        busy = piece.share > 0
+        return (
+            jax.tree.map(lambda old, new: jnp.where(busy, old + new, old), total, gradient),
+            jax.tree.map(lambda old, new: jnp.where(busy, new, old), state, after),
+        )
+
+    def _apply_gradient(
+        self, gradients: Arrays, old: Variables, rule: jax.Array, l2: jax.Array
+    ) -> tuple[Arrays, Variables]:
+        """Emptied gradients, and the variables one step on."""
+        by = optimizers.Coefficients(*rule)
+        each = zip(old.weights, old.means, old.squares, gradients, l2, strict=True)
+        stepped = [optimizers.update(w, m, v, g + 2 * decay * w, by) for w, m, v, g, decay in each]
+        weights, means, squares = map(list, zip(*stepped, strict=True))
+        weights = jax.tree.map(
+            lambda free, bound: free if bound is free else jnp.where(by.rate > 0, bound, free),
+            weights,
+            self.network.constrain(weights),
+        )
+        return list(map(jnp.zeros_like, gradients)), Variables(weights, old.state, means, squares)
+
+
+def _piece(split: Split, balance: np.ndarray, batch: Batch, first: int, rows: int) -> Piece:
+    chosen = batch.windows[first : first + rows]
+    size = max(len(batch.windows), 1)
+    return Piece(
+        padded(split.x_train[chosen].astype(np.float32, copy=False), rows),
+        padded(split.y_train[chosen].astype(np.int32), rows),
+        padded((balance[chosen] / size).astype(np.float32), rows),
+        padded(batch.seeds[first : first + rows], rows),
+        np.float32(len(chosen) / size),
+    )
+
+
+def _over_splits(function: Callable[..., Any]) -> Callable[..., Any]:
+    def mapped(*arguments: Any) -> Any:
+        if len(jax.tree.leaves(arguments)[0]) > 1:
+            return jax.vmap(function)(*arguments)
+        # vmap would turn a lone split's products into batched ones, which are slower on a CPU.
+        return jax.tree.map(lambda array: array[None], function(*_take(arguments, 0)))
+
+    return mapped
+
+
+def _stack(trees: list[Any]) -> Any:
+    return jax.tree.map(lambda *arrays: np.stack(arrays), *trees)
+
+
+def _take(tree: Any, index: int) -> Any:
+    return jax.tree.map(lambda array: array[index], tree)
