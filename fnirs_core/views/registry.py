@@ -24,5 +24,7 @@ VIEWS = {
             ("cleaned",),
             lambda study: (study.features.signals, study.budget(network=True).rate_hz),
         ),
+        View("response", "fnirs_core.views.response:response", ("cleaned",)),
+        View("binned", "fnirs_core.views.response:binned", ("cleaned",)),
     )
 }

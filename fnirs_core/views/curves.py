@@ -1,0 +1,98 @@
+"""Each window's time course against the signal just before it, and per-subject standardising.
+
+The reference is tied to the window, not to its trial's onset. Noise grows with the distance from
+a baseline, so a baseline at the onset would show a model how long a trial has lasted.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fnirs_core.layout import Layout, align
+from fnirs_core.scaling import fill_dead, live_channels
+from fnirs_core.subject import Run, Subject
+from fnirs_core.views.base import Signals
+
+BASELINE_S = 2.0
+HISTORY_S = 60.0  # what a window's level is compared with
+OPENING_S = 0.5  # stands in for the baseline of a window at a run's very start
+LIMIT_SD = 3.0  # an artefact counts for no more than this
+MAD_TO_SD = 1.4826
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One window. The signals are HbO and, if the cohort has it, HbR."""
+
+    course: np.ndarray  # (samples, signals, channels), less the baseline
+    level: np.ndarray  # (signals, channels): the window's mean, less the preceding minute's
+    rate_hz: float
+
+
+def signal_names(layout: Layout) -> tuple[str, ...]:
+    return ("hbo", "hbr") if layout.has_hbr else ("hbo",)
+
+
+def stack_signals(run: Run, layout: Layout) -> np.ndarray:
+    """(samples, signals, channels)."""
+    return np.stack([run.signal(name) for name in signal_names(layout)], axis=1)
+
+
+def cut_curves(values: np.ndarray, start_s: float, length_s: float, rate_hz: float) -> Curves:
+    """Reads nothing of `values` (samples, signals, channels) after the window's end."""
+    start = min(max(round(start_s * rate_hz), 0), len(values) - 1)
+    rows = start + np.arange(max(round(length_s * rate_hz), 1))
+    window = values.take(rows, axis=0, mode="clip").astype(np.float64)
+    opening = min(max(round(OPENING_S * rate_hz), 1), len(rows))
+
+    def before(span_s: float) -> np.ndarray:
+        first = max(start - max(round(span_s * rate_hz), 1), 0)
+        return values[first : max(start, opening)].mean(axis=0, dtype=np.float64)
+
+    return Curves(window - before(BASELINE_S), window.mean(axis=0) - before(HISTORY_S), rate_hz)
+
+
+def live_by_window(subject: Subject, windows: pd.DataFrame) -> np.ndarray:
+    """(windows, channels): which channels work in each window's run."""
+    live = {run.name: live_channels(run, subject.channels) for run in subject.runs}
+    return np.array([live[name] for name in windows["run"]])
+
+
+def standardise(values: np.ndarray, live: np.ndarray) -> np.ndarray:
+    """Robust z-scores of (windows, ..., channels) over the windows in which a channel is live."""
+    scores = np.zeros(values.shape)
+    patterns, which = np.unique(live, axis=1, return_inverse=True)
+    for index, rows in enumerate(patterns.T):
+        if rows.any():
+            channels = which == index
+            scores[..., channels] = _z_scores(values[..., channels], rows)
+    return np.stack([fill_dead(row, alive) for row, alive in zip(scores, live, strict=True)])
+
+
+def _z_scores(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    sample = values[rows]
+    median = np.median(sample, axis=0)
+    reach = LIMIT_SD * MAD_TO_SD * np.median(np.abs(sample - median), axis=0)
+    tamed = np.clip(sample - median, -reach, reach)
+    spread = tamed.std(axis=0)
+    scores = (values - median - tamed.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
+    return np.clip(scores, -LIMIT_SD, LIMIT_SD)
+
+
+def describe_windows(
+    signals: Signals,
+    windows: pd.DataFrame,
+    layout: Layout,
+    length_s: float,
+    describe: Callable[[Curves], np.ndarray],
+) -> np.ndarray:
+    """`describe` of each cleaned window, standardised: (windows, ..., channels)."""
+    subject = align(signals.cleaned, layout)
+    runs = {run.name: stack_signals(run, layout) for run in subject.runs}
+    rows = [
+        describe(cut_curves(runs[run], start_s, length_s, layout.rate_hz))
+        for run, start_s in zip(windows["run"], windows["start_s"], strict=True)
+    ]
+    return standardise(np.stack(rows), live_by_window(subject, windows)).astype(np.float32)
