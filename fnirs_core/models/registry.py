@@ -2,6 +2,7 @@
 
 from fnirs_core.errors import FnirsError
 from fnirs_core.models.base import Model, Space
+from fnirs_core.models.networks.starts import STARTS
 from fnirs_core.settings import suggest
 from fnirs_core.study import Budget, Study
 
@@ -51,7 +52,8 @@ def _paper_network(name: str, title: str, **extra: tuple) -> None:
         }
 
     source = f"fnirs_core.models.networks.paper:{name.upper()}"
-    register(Model(name, title, "scaled", source, space, network=True, paper=True))
+    starts = STARTS[name]
+    register(Model(name, title, "scaled", source, space, network=True, paper=True, starts=starts))
 
 
 _SVM_C = (0.01, 0.1, 1.0, 10.0, 100.0)

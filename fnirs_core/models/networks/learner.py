@@ -107,7 +107,7 @@ class NetworkLearner(Learner):
         return 1 if runtime.on_cpu() else GPU_SPLITS
 
     def device(self) -> str:
-        return runtime.device()
+        return runtime.device_name()
 
     def _trainer(self, split: Split, params: Params) -> "Trainer":
         structure = _Key(self.structure(params))

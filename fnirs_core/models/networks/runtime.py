@@ -45,7 +45,7 @@ def cache_folder() -> Path | None:
     return folder
 
 
-def device() -> str:
+def device_name() -> str:
     """The device that trains: "cpu", or the accelerator as in "gpu (NVIDIA L4)"."""
     start()
     import jax
@@ -55,4 +55,4 @@ def device() -> str:
 
 
 def on_cpu() -> bool:
-    return device() == "cpu"
+    return device_name() == "cpu"
