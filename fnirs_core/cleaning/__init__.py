@@ -1,0 +1,1 @@
+"""From light to clean haemoglobin: conversion, channel quality, motion and filters."""

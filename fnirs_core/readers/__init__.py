@@ -1,0 +1,1 @@
+"""From files to subjects: one module per format, and finding the subjects in a folder."""

@@ -1,0 +1,104 @@
+"""Plain tables: a `time` column, then one column per channel."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from fnirs_core.errors import RecordingError
+from fnirs_core.readers.clock import even_clock
+from fnirs_core.readers.limits import check_events, reading
+from fnirs_core.readers.sheet import Sheet, check_spelling, heading, is_missing, number
+from fnirs_core.recording import Kind, Recording, from_columns, plain_label
+from fnirs_core.subject import Event
+
+_TIME = ("time", "t", "times", "timestamp", "seconds")
+_PARTS = {"hbo": "hbo", "hbo2": "hbo", "o2hb": "hbo", "oxy": "hbo", "oxyhb": "hbo"}
+_PARTS |= {"hbr": "hbr", "hhb": "hbr", "deoxy": "hbr", "deoxyhb": "hbr"}
+_PARTS |= {"hbt": "hbt", "thb": "hbt", "total": "hbt"}
+_NAMES = "|".join(_PARTS)
+_SUFFIXED = re.compile(rf"(?P<name>.+?)[\s_.-]+\(?(?P<part>{_NAMES})\)?(\s*[(\[].*[)\]])?", re.I)
+_PREFIXED = re.compile(rf"(?P<part>{_NAMES})[\s_.-]+(?P<name>[^(\[].*)", re.I)
+_LIGHT = re.compile(r"(S\d+[_-]D\d+)[\s_-]([6-9]\d\d(?:\.\d+)?)", re.I)
+_MARKS = re.compile(r"trial_type|(label|condition|mark|marker|trigger|event|stim|stimulus|class)s?")
+# Taken for a channel, any of these could hand the label to the models.
+_NOT_SIGNAL = re.compile(
+    rf"({_MARKS.pattern}|time|timestamp|date|index|sample|frame|unnamed|subject|participant|id"
+    r"|name|age|sex|run|session|task|trial|block|notes?|comments?|temp|temperature|thermode"
+    r"|rating|pain|vas|nrs|target|aux|acc|gyro)\d*(_.*)?"
+)
+
+
+def is_header(cells: list[str]) -> bool:
+    """A row with a time column, and not a title row such as `Time, 14:05`."""
+    names = [cell for cell in cells if cell]
+    titled = len(names) == 2 and number(names[1]) is not None
+    return len(names) > 1 and not titled and any(heading(name)[0] in _TIME for name in names)
+
+
+def read_table(sheets: Sequence[Sheet]) -> Recording:
+    """One table, or one for each chromophore on the same clock."""
+    times_s, columns, blocks = np.empty(0), [], []
+    for sheet in sheets:
+        with reading(sheet.path):
+            names = [heading(name) for name in sheet.names]
+            time = next(i for want in _TIME for i, (name, _) in enumerate(names) if name == want)
+            own = _signal_columns(sheet, time)
+            table = sheet.numbers([time, *own])
+            if blocks and not np.array_equal(times_s, table[:, 0] * names[time][1]):
+                raise RecordingError(f"has other times than {sheets[0].path.name}. Correct one.")
+            times_s = table[:, 0] * names[time][1]
+            columns += own.values()
+            blocks.append(table[:, 1:])
+    with reading(sheets[0].path):
+        light = [isinstance(part, float) for _, part in columns]
+        if any(light) and not all(light):
+            raise RecordingError("mixes light with other columns. Keep only the channels.")
+        data, rate_hz = even_clock(times_s, np.hstack(blocks) if blocks[1:] else blocks[0])
+        kind: Kind = "haemoglobin"
+        if any(light):
+            kind = "optical density" if (data < 0).mean() > 0.25 else "intensity"
+        events = _marked_events(sheets[0], times_s - times_s[0], rate_hz)
+        return from_columns(kind, data, columns, rate_hz, events=events, origin_s=float(times_s[0]))
+
+
+def _signal_columns(sheet: Sheet, time: int) -> dict[int, tuple[str, str | float]]:
+    in_file_name = _SUFFIXED.fullmatch(sheet.path.stem)
+    bare = _PARTS[in_file_name["part"].lower()] if in_file_name else "hbo"
+    columns: dict[int, tuple[str, str | float]] = {}
+    for index, cell in enumerate(sheet.names):
+        name = " ".join(cell.split())
+        if index == time or not heading(name)[0]:
+            continue
+        if match := _SUFFIXED.fullmatch(name) or _PREFIXED.fullmatch(name):
+            columns[index] = (_channel(match["name"]), _PARTS[match["part"].lower()])
+        elif match := _LIGHT.fullmatch(name):
+            columns[index] = (_channel(match[1]), float(match[2]))
+        elif not _NOT_SIGNAL.fullmatch(heading(name)[0]):
+            columns[index] = (_channel(name), bare)
+    if not columns:
+        raise RecordingError("has no channels. Put one column per channel beside the time.")
+    return columns
+
+
+def _channel(name: str) -> str:
+    """Upper case, as devices write them, so that ch1 in one file is CH1 in another."""
+    return check_spelling(name).upper()
+
+
+def _marked_events(sheet: Sheet, times_s: np.ndarray, rate_hz: float) -> tuple[Event, ...]:
+    """Each stretch of one value in a column of marks. Zero and empty cells are no event."""
+    marked = [i for i, name in enumerate(sheet.names) if _MARKS.fullmatch(heading(name)[0])]
+    if not marked:
+        return ()
+    labels = (plain_label("".join(cells[marked[0] : marked[0] + 1])) for _, cells in sheet.rows())
+    events, start = [], 0
+    for label, stretch in groupby(labels):
+        stop = start + sum(1 for _ in stretch)
+        if label != "0" and not is_missing(label):
+            duration_s = float(times_s[stop - 1] - times_s[start]) + 1 / rate_hz
+            events.append(Event(float(times_s[start]), duration_s, check_spelling(label)))
+            check_events(len(events))
+        start = stop
+    return tuple(events)
