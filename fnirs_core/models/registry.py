@@ -57,6 +57,7 @@ def _paper_network(name: str, title: str, **extra: tuple) -> None:
 
 
 _SVM_C = (0.01, 0.1, 1.0, 10.0, 100.0)
+_SHRINKAGE = (0.6, 0.3, 0.85, 0.1)  # of equal scores, the first wins
 
 _paper_classical("lda", "LDA", "classical")
 _paper_classical("lr", "LR", "classical", penalty=("l1", "l2", "none"), C=(0.001, *_SVM_C))
@@ -67,3 +68,37 @@ _paper_classical("rf", "RF", "forest", n_estimators=range(50, 501), max_depth=ra
 _paper_network("cnn", "CNN", kernel=(3, 5))
 _paper_network("lstm", "LSTM")
 _paper_network("cnn_lstm", "CNN-LSTM", kernel=(3, 5))
+
+register(
+    Model(
+        "slda",
+        "Shrinkage LDA",
+        "response",
+        "fnirs_core.models.shrinkage:SLDA",
+        lambda budget: {"shrinkage": _SHRINKAGE},
+        starts=lambda budget: [{"shrinkage": value} for value in _SHRINKAGE],
+    )
+)
+register(
+    Model(
+        "trees",
+        "Extra trees",
+        "contrasts",
+        "fnirs_core.models.trees:TREES",
+        lambda budget: {"min_samples_leaf": (3, 10)},
+        starts=lambda budget: [{"min_samples_leaf": 3}],
+    )
+)
+register(
+    Model(
+        "compact",
+        "Compact network",
+        "binned",
+        "fnirs_core.models.compact:COMPACT",
+        lambda budget: {"learning_rate": (0.003, 0.01), "epochs": budget.epochs},
+        network=True,
+        starts=lambda budget: [{"learning_rate": 0.003, "epochs": max(budget.epochs)}],
+    )
+)
+register(Model("ensemble", "Ensemble", "ensemble", "fnirs_core.models.ensemble:ENSEMBLE"))
+register(Model("causal", "Causal", "causal", "fnirs_core.models.ensemble:CAUSAL"))

@@ -5,7 +5,8 @@ a baseline, so a baseline at the onset would show a model how long a trial has l
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,33 @@ class Curves:
     """One window. The signals are HbO and, if the cohort has it, HbR."""
 
     course: np.ndarray  # (samples, signals, channels), less the baseline
-    level: np.ndarray  # (signals, channels): the window's mean, less the preceding minute's
-    rate_hz: float
+    mean: np.ndarray  # (signals, channels), as recorded
+    level: np.ndarray  # the mean, less that of the preceding minute
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """Z-scores that artefacts cannot sway. A feature that does not vary scores zero."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        """`values` has one row per window."""
+        median = _median(values)
+        reach = LIMIT_SD * MAD_TO_SD * _median(np.abs(values - median))
+        tamed = np.clip(values - median, -reach, reach)
+        spread = tamed.std(axis=0)
+        return cls(median + tamed.mean(axis=0), np.where(spread > 0, spread, np.inf))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.clip((values - self.centre) / self.spread, -LIMIT_SD, LIMIT_SD).astype(np.float32)
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(values, axis=0)  # several times faster than `np.median` along an axis
+    return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def signal_names(layout: Layout) -> tuple[str, ...]:
@@ -51,7 +77,8 @@ def cut_curves(values: np.ndarray, start_s: float, length_s: float, rate_hz: flo
         first = max(start - max(round(span_s * rate_hz), 1), 0)
         return values[first : max(start, opening)].mean(axis=0, dtype=np.float64)
 
-    return Curves(window - before(BASELINE_S), window.mean(axis=0) - before(HISTORY_S), rate_hz)
+    mean = window.mean(axis=0)
+    return Curves(window - before(BASELINE_S), mean, mean - before(HISTORY_S))
 
 
 def live_by_window(subject: Subject, windows: pd.DataFrame) -> np.ndarray:
@@ -62,23 +89,13 @@ def live_by_window(subject: Subject, windows: pd.DataFrame) -> np.ndarray:
 
 def standardise(values: np.ndarray, live: np.ndarray) -> np.ndarray:
     """Robust z-scores of (windows, ..., channels) over the windows in which a channel is live."""
-    scores = np.zeros(values.shape)
+    scores = np.zeros(values.shape, np.float32)
     patterns, which = np.unique(live, axis=1, return_inverse=True)
     for index, rows in enumerate(patterns.T):
         if rows.any():
-            channels = which == index
-            scores[..., channels] = _z_scores(values[..., channels], rows)
+            part = values[..., which == index]
+            scores[..., which == index] = Scaler.fit(part[rows]).apply(part)
     return np.stack([fill_dead(row, alive) for row, alive in zip(scores, live, strict=True)])
-
-
-def _z_scores(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    sample = values[rows]
-    median = np.median(sample, axis=0)
-    reach = LIMIT_SD * MAD_TO_SD * np.median(np.abs(sample - median), axis=0)
-    tamed = np.clip(sample - median, -reach, reach)
-    spread = tamed.std(axis=0)
-    scores = (values - median - tamed.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
-    return np.clip(scores, -LIMIT_SD, LIMIT_SD)
 
 
 def describe_windows(
@@ -91,8 +108,9 @@ def describe_windows(
     """`describe` of each cleaned window, standardised: (windows, ..., channels)."""
     subject = align(signals.cleaned, layout)
     runs = {run.name: stack_signals(run, layout) for run in subject.runs}
-    rows = [
-        describe(cut_curves(runs[run], start_s, length_s, layout.rate_hz))
-        for run, start_s in zip(windows["run"], windows["start_s"], strict=True)
-    ]
-    return standardise(np.stack(rows), live_by_window(subject, windows)).astype(np.float32)
+    # Trials cut out as runs of their own have no history, but may share their recording's zero.
+    cut_out, rows = (windows["onset_s"] < BASELINE_S).all(), []
+    for run, start_s in zip(windows["run"], windows["start_s"], strict=True):
+        curves = cut_curves(runs[run], start_s, length_s, layout.rate_hz)
+        rows.append(describe(replace(curves, level=curves.mean) if cut_out else curves))
+    return standardise(np.stack(rows), live_by_window(subject, windows))

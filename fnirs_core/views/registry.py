@@ -26,5 +26,8 @@ VIEWS = {
         ),
         View("response", "fnirs_core.views.response:response", ("cleaned",)),
         View("binned", "fnirs_core.views.response:binned", ("cleaned",)),
+        View("contrasts", "fnirs_core.views.planes:contrasts", ("cleaned",)),
+        View("ensemble", "fnirs_core.views.planes:ensemble", ("cleaned",)),
+        View("causal", "fnirs_core.views.causal:causal", ("raw",)),
     )
 }

@@ -36,11 +36,11 @@ def bin_count(length_s: float, rate_hz: float) -> int:
     return min(wanted, max(round(length_s * rate_hz), 1))
 
 
-def time_bins(curves: Curves) -> np.ndarray:
+def time_bins(curves: Curves, count: int) -> np.ndarray:
     """(bins, signals, channels)."""
-    samples, *rest = curves.course.shape
-    count = bin_count(samples / curves.rate_hz, curves.rate_hz)
-    return average_down(curves.course.reshape(1, samples, -1), count).reshape(count, *rest)
+    course = curves.course.repeat(-(-count // len(curves.course)), axis=0)
+    bins = average_down(course.reshape(1, len(course), -1), count)
+    return bins.reshape(count, *course.shape[1:])
 
 
 def response(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
@@ -51,5 +51,7 @@ def response(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Stu
 
 def binned(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
     """(windows, series, bins). The series are every channel's HbO, then every channel's HbR."""
-    values = describe_windows(signals, windows, layout, study.windows.length_s, time_bins)
+    length_s = study.windows.length_s
+    count = bin_count(length_s, layout.rate_hz)
+    values = describe_windows(signals, windows, layout, length_s, lambda c: time_bins(c, count))
     return np.ascontiguousarray(values.reshape(*values.shape[:2], -1).transpose(0, 2, 1))

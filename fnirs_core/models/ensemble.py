@@ -1,0 +1,129 @@
+"""`ensemble` and `causal`: the same few members, on different views.
+
+No member is tuned. Inner folds choose how much each one counts (`fnirs_core.calibration`).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fnirs_core.models.adaptation import self_taught
+from fnirs_core.models.arrays import read_arrays, write_arrays
+from fnirs_core.models.base import Answers, Fitted, Learner, Params, Split
+from fnirs_core.models.estimator import flatten, widen
+from fnirs_core.models.kernel import KernelRidge
+from fnirs_core.models.shrinkage import SLDA, classes_present
+from fnirs_core.models.trees import TREES
+from fnirs_core.views.curves import Scaler
+from fnirs_core.views.planes import bins_of, contrasts_of, shapes_of, split_tags
+
+SCALER_FILE = "scaler.parquet"
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    part: Callable[[np.ndarray], np.ndarray]  # what it sees of the view
+    learner: Learner
+    params: Params
+    gain: float = 1.0  # brings its logits near the others' size
+
+    def split(self, whole: Split) -> Split:
+        return replace(
+            whole, x_train=self.part(whole.x_train), x_test=self.part(whole.x_test), memo={}
+        )
+
+
+MEMBERS = (
+    Member("lda_light", shapes_of, SLDA, {"shrinkage": 0.15}, 0.1),
+    Member("lda_heavy", shapes_of, SLDA, {"shrinkage": 0.7}, 0.2),
+    Member("lda_bins", bins_of, SLDA, {"shrinkage": 0.7}, 0.1),
+    Member("kernel", contrasts_of, KernelRidge(), {}),
+    Member("trees", contrasts_of, TREES, {"min_samples_leaf": 3}),
+)
+
+
+def _gather(
+    logits: Sequence[np.ndarray], x: np.ndarray, tags: np.ndarray | None, present: np.ndarray
+) -> np.ndarray:
+    """(windows, members, classes). With `tags`, each subject's own windows are one more member."""
+    scores = np.stack([m.gain * one[:, present] for m, one in zip(MEMBERS, logits, strict=True)], 1)
+    if tags is not None:
+        own = np.zeros((len(x), 1, scores.shape[2]))
+        for tag in np.unique(tags):
+            rows = tags == tag
+            own[rows, 0] = self_taught(flatten(shapes_of(x[rows])), scores[rows])
+        scores = np.concatenate([scores, own], axis=1)
+    wide = widen(scores.reshape(-1, scores.shape[2]), np.flatnonzero(present), len(present))
+    return wide.reshape(*scores.shape[:2], len(present))
+
+
+@dataclass(frozen=True, eq=False)
+class FittedEnsemble:
+    ensemble: "Ensemble"
+    scaler: Scaler
+    present: np.ndarray
+    members: Sequence[Fitted]
+
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        x, tags = self.ensemble.untag(x)
+        x = self.scaler.apply(x)
+        logits = [fit.logits(m.part(x)) for m, fit in zip(MEMBERS, self.members, strict=True)]
+        return _gather(logits, x, tags, self.present)
+
+    def save(self) -> dict[str, bytes]:
+        return {SCALER_FILE: write_arrays({**vars(self.scaler), "present": self.present})} | {
+            f"{member.name}.{name}": content
+            for member, fitted in zip(MEMBERS, self.members, strict=True)
+            for name, content in fitted.save().items()
+        }
+
+
+@dataclass(frozen=True)
+class Ensemble(Learner):
+    """Takes the arrays of `fnirs_core.views.planes`: tagged by subject if it `adapts`."""
+
+    adapts: bool
+
+    def untag(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        return split_tags(x) if self.adapts else (x, None)
+
+    def fit(self, split: Split, params: Params) -> FittedEnsemble:
+        scaler, scaled = self._scale(split)
+        members = [m.learner.fit(m.split(scaled), m.params) for m in MEMBERS]
+        return FittedEnsemble(self, scaler, classes_present(split), members)
+
+    def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
+        return [[(params, self._logits(split))] for split in splits]
+
+    def load(self, files: Mapping[str, bytes]) -> FittedEnsemble:
+        def own(member: Member) -> dict[str, bytes]:
+            prefix = f"{member.name}."
+            return {k.removeprefix(prefix): v for k, v in files.items() if k.startswith(prefix)}
+
+        arrays = read_arrays(files[SCALER_FILE])
+        present = arrays.pop("present")
+        members = [member.learner.load(own(member)) for member in MEMBERS]
+        return FittedEnsemble(self, Scaler(**arrays), present, members)
+
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        planes = np.empty((0, *shape[1:]))
+        members = sum(
+            m.learner.seconds((shape[0], *m.part(planes).shape[1:]), m.params) for m in MEMBERS
+        )
+        return members + 6e-8 * float(np.prod(shape))
+
+    def _scale(self, split: Split) -> tuple[Scaler, Split]:
+        train, test = self.untag(split.x_train)[0], self.untag(split.x_test)[0]
+        scaler = Scaler.fit(train)
+        return scaler, replace(split, x_train=scaler.apply(train), x_test=scaler.apply(test))
+
+    def _logits(self, split: Split) -> np.ndarray:
+        scaled = self._scale(split)[1]
+        logits = [m.learner.evaluate([m.split(scaled)], m.params)[0][0][1] for m in MEMBERS]
+        return _gather(logits, scaled.x_test, self.untag(split.x_test)[1], classes_present(split))
+
+
+ENSEMBLE = Ensemble(adapts=True)
+CAUSAL = Ensemble(adapts=False)

@@ -1,0 +1,59 @@
+"""Ridge regression onto the classes with a Gaussian kernel: a least-squares SVM."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fnirs_core.models.arrays import FILE_NAME, StoredAsArrays, read_arrays
+from fnirs_core.models.base import Learner, Params, Split, class_weights
+from fnirs_core.models.estimator import flatten, widen
+from fnirs_core.models.shrinkage import classes_present
+
+RIDGE = 1.0
+MAX_LANDMARKS = 2000  # beyond this many windows, a sample of them spans the kernel (Nyström)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedKernel(StoredAsArrays):
+    landmarks: np.ndarray  # (landmarks, features)
+    gamma: np.ndarray
+    weights: np.ndarray  # (landmarks, classes present)
+    present: np.ndarray
+
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        scores = _gaussian(flatten(x), self.landmarks, self.gamma) @ self.weights
+        # Near chance, a log probability moves this many times as fast as the probability.
+        return widen(scores * scores.shape[1], np.flatnonzero(self.present), len(self.present))
+
+
+def _gaussian(first: np.ndarray, second: np.ndarray, gamma: np.ndarray) -> np.ndarray:
+    a, b = first.astype(np.float64), second.astype(np.float64)
+    return np.exp(gamma * (2 * a @ b.T - np.vecdot(a, a)[:, None] - np.vecdot(b, b)))
+
+
+class KernelRidge(Learner):
+    """The kernel falls to 1/e at the mean squared distance between training windows."""
+
+    def fit(self, split: Split, params: Params) -> FittedKernel:
+        x = flatten(split.x_train)
+        labels, y = np.unique(split.y_train, return_inverse=True)
+        targets, weight = np.eye(len(labels))[y] - 1 / len(labels), class_weights(y)
+        gamma = np.array(0.5 / (x.var(axis=0, dtype=np.float64).sum() or 1.0))
+        if len(x) <= MAX_LANDMARKS:
+            weights = np.linalg.solve(_gaussian(x, x, gamma) + np.diag(RIDGE / weight), targets)
+            return FittedKernel(x, gamma, weights, classes_present(split))
+        chosen = np.random.default_rng(split.seed).choice(len(x), MAX_LANDMARKS, replace=False)
+        across = _gaussian(x, x[chosen], gamma)
+        penalty = RIDGE * across[chosen] + 1e-6 * np.eye(MAX_LANDMARKS)
+        root = np.sqrt(weight)[:, None]
+        across *= root
+        weights = np.linalg.solve(across.T @ across + penalty, across.T @ (root * targets))
+        return FittedKernel(x[chosen], gamma, weights, classes_present(split))
+
+    def load(self, files: Mapping[str, bytes]) -> FittedKernel:
+        return FittedKernel(**read_arrays(files[FILE_NAME]))
+
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        landmarks = min(shape[0], MAX_LANDMARKS)
+        return 0.001 + shape[0] * landmarks * (2e-8 + 4e-11 * (landmarks + np.prod(shape[1:])))

@@ -1,0 +1,81 @@
+"""Extremely randomised trees (Geurts et al., 2006), kept as plain arrays once grown."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fnirs_core.models.arrays import FILE_NAME, StoredAsArrays, read_arrays
+from fnirs_core.models.base import Answers, Learner, Params, Split
+from fnirs_core.models.estimator import flatten, log_votes, widen
+from fnirs_core.models.forest import ForestLearner
+from fnirs_core.models.shrinkage import classes_present
+
+TREE_COUNT = 200
+
+
+def _extra_trees(params: Params) -> Any:
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    return ExtraTreesClassifier(TREE_COUNT, min_samples_leaf=params["min_samples_leaf"])
+
+
+_FOREST = ForestLearner(_extra_trees)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTrees(StoredAsArrays):
+    """Every tree's nodes, end to end. A node's children come after it; a leaf's are not."""
+
+    roots: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    votes: np.ndarray  # (nodes, classes present)
+    present: np.ndarray
+
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        x = flatten(x).astype(np.float32)
+        nodes, rows = np.tile(self.roots, (len(x), 1)), np.arange(len(x))[:, None]
+        while True:
+            goes_left = x[rows, self.feature[nodes]] <= self.threshold[nodes]
+            children = np.where(goes_left, self.left[nodes], self.right[nodes])
+            if not (children > nodes).any():
+                break
+            nodes = np.maximum(nodes, children)
+        logits = log_votes(self.votes[nodes].mean(axis=1))
+        return widen(logits, np.flatnonzero(self.present), len(self.present))
+
+
+class ExtraTrees(Learner):
+    def fit(self, split: Split, params: Params) -> FittedTrees:
+        trees = [one.tree_ for one in _FOREST.fit(split, params).estimator.estimators_]
+        sizes = np.array([tree.node_count for tree in trees])
+        roots = sizes.cumsum() - sizes
+
+        def joined(field: str) -> np.ndarray:
+            return np.concatenate([getattr(tree, field) for tree in trees])
+
+        return FittedTrees(
+            roots,
+            joined("children_left") + roots.repeat(sizes),
+            joined("children_right") + roots.repeat(sizes),
+            joined("feature").clip(min=0),
+            joined("threshold"),
+            joined("value")[:, 0],
+            classes_present(split),
+        )
+
+    def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
+        return _FOREST.evaluate(splits, params)
+
+    def load(self, files: Mapping[str, bytes]) -> FittedTrees:
+        return FittedTrees(**read_arrays(files[FILE_NAME]))
+
+    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
+        return TREE_COUNT * (6e-5 + 6e-8 * shape[0] * float(np.sqrt(np.prod(shape[1:]))))
+
+
+TREES = ExtraTrees()

@@ -1,0 +1,68 @@
+"""The views of `trees` and `ensemble`, and the parts of them that ensemble members see.
+
+Each is (windows, planes, signals, columns). The planes are the response's shapes, then its time
+bins. The columns are the channels, then each channel against the mean of all, then that mean
+and the spread around it: the scalp's blood flow moves all channels together.
+"""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+
+from fnirs_core.layout import Layout
+from fnirs_core.study import Study
+from fnirs_core.views.base import Signals
+from fnirs_core.views.curves import Curves, Scaler, describe_windows
+from fnirs_core.views.response import SHAPES, bin_count, shape_features, time_bins
+
+
+def shapes_and_bins(curves: Curves, bins: int) -> np.ndarray:
+    """(planes, signals, channels). The bins leave out the mean, and the baseline's noise too."""
+    course = time_bins(curves, bins)
+    return np.concatenate([shape_features(curves), course - course.mean(axis=0)])
+
+
+def add_contrasts(values: np.ndarray) -> np.ndarray:
+    """(..., channels) to (..., columns)."""
+    mean = values.mean(axis=-1, keepdims=True)
+    return np.concatenate([values, values - mean, mean, values.std(axis=-1, keepdims=True)], -1)
+
+
+def contrasts_of(x: np.ndarray) -> np.ndarray:
+    return x[:, : len(SHAPES)]
+
+
+def shapes_of(x: np.ndarray) -> np.ndarray:
+    return x[:, : len(SHAPES), :, : x.shape[-1] // 2 - 1]
+
+
+def bins_of(x: np.ndarray) -> np.ndarray:
+    return x[:, len(SHAPES) :, :, : x.shape[-1] // 2 - 1]
+
+
+def split_tags(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The planes of the `ensemble` view, and a number that each subject's windows share."""
+    return x[:, :-1], x[:, -1, 0, 0]
+
+
+def _standard_contrasts(values: np.ndarray) -> np.ndarray:
+    wide = add_contrasts(values)
+    return Scaler.fit(wide).apply(wide)
+
+
+def contrasts(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
+    """The planes of the response's shapes alone."""
+    length_s = study.windows.length_s
+    return _standard_contrasts(describe_windows(signals, windows, layout, length_s, shape_features))
+
+
+def ensemble(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
+    """All planes, and a last one that only says which windows are from one subject."""
+    length_s = study.windows.length_s
+    bins = bin_count(length_s, layout.rate_hz)
+    x = _standard_contrasts(
+        describe_windows(signals, windows, layout, length_s, lambda c: shapes_and_bins(c, bins))
+    )
+    tag = zlib.crc32(x.tobytes()) >> 8  # 24 bits, which float32 holds exactly
+    return np.concatenate([x, np.full_like(x[:, :1], tag)], axis=1)
