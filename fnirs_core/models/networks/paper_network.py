@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fnirs_core.models.base import Params
-from fnirs_core.models.networks import layers, runtime, shapes
+from fnirs_core.models.networks import cpu_convolutions, layers, runtime, shapes
 from fnirs_core.models.networks.network import Arrays, Network, Piece, whole_batch_rows
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class PaperNetwork(Network):
     def train(
         self, weights: Arrays, state: Arrays, piece: Piece
     ) -> tuple[jax.Array, float, Arrays]:
-        return self._forward(weights, piece.x, piece.seed), 0.0, state
+        return self._forward(weights, piece.x, piece), 0.0, state
 
     def l2(self, params: Params) -> dict[int, float]:
         return {HIDDEN_KERNEL: params["l2"]}
@@ -50,10 +50,10 @@ class PaperNetwork(Network):
     def rows(self, batch: int) -> int:
         if not self.on_cpu:
             return whole_batch_rows(batch)
-        return 16 if self.kind == "lstm" else 8
+        return 32 if self.kind == "cnn" else 16  # an LSTM spends as long on padding as on windows
 
     def prediction_rows(self) -> int:
-        return self.rows(1)
+        return 8 if self.on_cpu else self.rows(1)
 
     def to_keras(self, weights: Arrays, state: Arrays, params: Params) -> "keras.Model":
         from fnirs_core.models.networks.architectures import BUILDERS
@@ -64,18 +64,25 @@ class PaperNetwork(Network):
         model.set_weights(weights)
         return model
 
-    def _forward(self, weights: Arrays, x: jax.Array, seeds: jax.Array | None) -> jax.Array:
+    def _forward(self, weights: Arrays, x: jax.Array, piece: Piece | None) -> jax.Array:
+        """Log-probabilities, in training mode if there is a piece."""
         windows, samples, channels = x.shape
+        seeds = None if piece is None else piece.seed
         x = (x - shapes.INPUT_CENTRE) * shapes.INPUT_GAIN
         if self.kind != "lstm":
             count, length = (1, samples) if self.kind == "cnn" else shapes.subsequences(samples)
             x = jnp.pad(x, ((0, 0), (count * length - samples, 0), (0, 0)))
-            x = layers.convolutions(weights[:4], x.reshape(windows, count, length, channels))
-            x = layers.dropout(x, seeds).reshape(windows, count, -1)
+            x = x.reshape(windows, count, length, channels)
+            if piece is not None and self.on_cpu:
+                real = jnp.count_nonzero(piece.weight)
+                x = cpu_convolutions.convolutions(weights[:4], x, piece.seed, real)
+            else:
+                x = layers.convolutions(weights[:4], x, seeds)
+            x = x.reshape(windows, count, -1)
         if self.kind != "cnn":
             x = layers.dropout(layers.lstm(weights[-7:-4], x), None if seeds is None else ~seeds)
         hidden_kernel, hidden_bias, kernel, bias = weights[-4:]
-        x = jax.nn.relu(x.reshape(windows, -1) @ hidden_kernel + hidden_bias)
+        x = jax.nn.relu(layers.product(x.reshape(windows, -1), hidden_kernel) + hidden_bias)
         return jax.nn.log_softmax(x @ kernel + bias)
 
 

@@ -1,6 +1,8 @@
 """How JAX is set up in this process: backend, threads, device and compilation cache."""
 
+import ctypes
 import os
+import platform
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -8,6 +10,8 @@ from pathlib import Path
 import platformdirs
 
 CACHE_BYTES = 500_000_000
+KEPT_FREE_BYTES = 1_000_000_000
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 
 
 def set_environment() -> None:
@@ -22,6 +26,7 @@ def set_environment() -> None:
 def start() -> None:
     """Import and configure JAX."""
     set_environment()
+    _keep_freed_memory()
     import jax
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)
@@ -56,3 +61,15 @@ def device_name() -> str:
 
 def on_cpu() -> bool:
     return device_name() == "cpu"
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc reuse large blocks instead of handing them back to the system.
+
+    XLA frees its scratch memory after every step, and faulting it in again doubles a step's time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, KEPT_FREE_BYTES)

@@ -7,6 +7,7 @@ neither the training set's size, the batch size, the rate nor the optimiser.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -59,8 +60,8 @@ class Trainer:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._accumulate = jax.jit(_over_splits(self._add_gradient), donate_argnums=(0, 1))
-        self._update = jax.jit(_over_splits(self._apply_gradient), donate_argnums=(0, 1))
+        self._gradient = jax.jit(_over_splits(self.gradient, self._gradient_or_wait))
+        self._update = jax.jit(_over_splits(self._step, self._step), donate_argnums=0)
 
     def start(self, seed: int) -> Checkpoint:
         weights, state = self.network.initial(seed)
@@ -72,8 +73,7 @@ class Trainer:
     ) -> list[Checkpoint]:
         """Train the splits side by side, from checkpoints at one epoch up to epoch `until`."""
         variables = jax.device_put(_stack([start.variables for start in starts]))
-        gradients = jax.device_put([np.zeros(w.shape, w.dtype) for w in variables.weights])
-        l2 = np.zeros((len(splits), len(gradients)), np.float32)
+        l2 = np.zeros((len(splits), len(variables.weights)), np.float32)
         for position, strength in self.network.l2(params).items():
             l2[:, position] = strength
         balance = [class_weights(split.y_train) for split in splits]
@@ -84,43 +84,42 @@ class Trainer:
             plans = [batches(len(split.y_train), size, split.seed, epoch) for split in splits]
             for index, step in enumerate(zip_longest(*plans, fillvalue=nothing)):
                 longest = max(len(batch.windows) for batch in step)
-                rows, state = self.network.rows(longest), variables.state
+                rows, state, total = self.network.rows(longest), variables.state, None
                 for first in range(0, longest, rows):
                     each = zip(splits, balance, step, strict=True)
                     pieces = _stack([_piece(*one, first, rows) for one in each])
-                    gradients, state = self._accumulate(gradients, state, variables.weights, pieces)
+                    gradient, state = self._gradient(variables.weights, state, pieces)
+                    total = gradient if total is None else _add(total, gradient)
                 rules = [
                     optimizers.coefficients(optimizer, rate, epoch * len(plan) + index + 1)
                     if index < len(plan)
                     else optimizers.Coefficients()
                     for plan in plans
                 ]
-                gradients, variables = self._update(
-                    gradients, variables._replace(state=state), np.array(rules, np.float32), l2
+                variables = self._update(
+                    variables._replace(state=state), total, np.array(rules, np.float32), l2
                 )
         done = jax.device_get(variables)
         return [Checkpoint(until, _take(done, index)) for index in range(len(splits))]
 
-    def _add_gradient(
-        self, total: Arrays, state: Arrays, weights: Arrays, piece: Piece
-    ) -> tuple[Arrays, Arrays]:
+    def gradient(self, weights: Arrays, state: Arrays, piece: Piece) -> tuple[Arrays, Arrays]:
+        """A piece's part of its batch's gradient, without `Network.l2`; and the next state."""
+
         def loss(weights: Arrays) -> tuple[jax.Array, Arrays]:
             log_p, penalty, after = self.network.train(weights, state, piece)
             truth = jax.nn.one_hot(piece.y, log_p.shape[1]) * piece.weight[:, None]
             return piece.share * penalty - jnp.sum(truth * jnp.clip(log_p, *LOG_LIMITS)), after
 
-        gradient, after = jax.grad(loss, has_aux=True)(weights)
-        # A split whose epoch is over waits for the others, unchanged.
-        busy = piece.share > 0
-        return (
-            jax.tree.map(lambda old, new: jnp.where(busy, old + new, old), total, gradient),
-            jax.tree.map(lambda old, new: jnp.where(busy, new, old), state, after),
-        )
+        return jax.grad(loss, has_aux=True)(weights)
 
-    def _apply_gradient(
-        self, gradients: Arrays, old: Variables, rule: jax.Array, l2: jax.Array
-    ) -> tuple[Arrays, Variables]:
-        """Emptied gradients, and the variables one step on."""
+    def _gradient_or_wait(
+        self, weights: Arrays, state: Arrays, piece: Piece
+    ) -> tuple[Arrays, Arrays]:
+        """A split whose epoch is over waits for the others, unchanged."""
+        busy, idle = self.gradient(weights, state, piece), ([0.0] * len(weights), state)
+        return jax.tree.map(lambda a, b: jnp.where(piece.share > 0, a, b), busy, idle)
+
+    def _step(self, old: Variables, gradients: Arrays, rule: jax.Array, l2: jax.Array) -> Variables:
         by = optimizers.Coefficients(*rule)
         each = zip(old.weights, old.means, old.squares, gradients, l2, strict=True)
         stepped = [optimizers.update(w, m, v, g + 2 * decay * w, by) for w, m, v, g, decay in each]
@@ -130,7 +129,12 @@ class Trainer:
             weights,
             self.network.constrain(weights),
         )
-        return list(map(jnp.zeros_like, gradients)), Variables(weights, old.state, means, squares)
+        return Variables(weights, old.state, means, squares)
+
+
+@partial(jax.jit, donate_argnums=0)
+def _add(total: Arrays, more: Arrays) -> Arrays:
+    return jax.tree.map(jnp.add, total, more)
 
 
 def _piece(split: Split, balance: np.ndarray, batch: Batch, first: int, rows: int) -> Piece:
@@ -145,12 +149,12 @@ def _piece(split: Split, balance: np.ndarray, batch: Batch, first: int, rows: in
     )
 
 
-def _over_splits(function: Callable[..., Any]) -> Callable[..., Any]:
+def _over_splits(alone: Callable[..., Any], together: Callable[..., Any]) -> Callable[..., Any]:
     def mapped(*arguments: Any) -> Any:
         if len(jax.tree.leaves(arguments)[0]) > 1:
-            return jax.vmap(function)(*arguments)
+            return jax.vmap(together)(*arguments)
         # vmap would turn a lone split's products into batched ones, which are slower on a CPU.
-        return jax.tree.map(lambda array: array[None], function(*_take(arguments, 0)))
+        return jax.tree.map(lambda array: array[None], alone(*_take(arguments, 0)))
 
     return mapped
 
