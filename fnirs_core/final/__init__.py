@@ -1,0 +1,1 @@
+"""Models trained on every subject, and labelling a new recording with one."""

@@ -1,0 +1,85 @@
+"""A final model's files. Opening them runs no code from them."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from fnirs_core.calibration import probabilities
+from fnirs_core.errors import FnirsError
+from fnirs_core.layout import Layout
+from fnirs_core.models.base import Fitted, Model
+from fnirs_core.models.registry import get_model
+from fnirs_core.pca import Projection
+from fnirs_core.study import Study
+
+FORMAT = 1  # raise it whenever a view or a learner would read an older model's numbers wrongly
+CARD_FILE, PROJECTION_FILE = "model.json", "pca.parquet"
+_RETRAIN = "Train it again with: fnirs run STUDY"
+
+
+class Card(BaseModel):
+    """All that is stored of a model besides what it learned."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: int = FORMAT
+    model: str
+    classes: tuple[str, ...]
+    layout: Layout
+    study: Study  # the cleaning, windows and features; it does not say where the recordings are
+    params: dict[str, Any]
+    weights: tuple[float, ...]  # see `fnirs_core.calibration`
+    loso: dict[str, float]  # scores on held-out subjects, as fractions
+    subjects: int
+    simulated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FinalModel:
+    card: Card
+    model: Model
+    fitted: Fitted
+    projection: Projection | None
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        """(windows, classes) from the model's view of a recording."""
+        logits = self.fitted.logits(self.projection.apply(x) if self.projection else x)
+        return probabilities(logits, np.array(self.card.weights))
+
+    def describe(self) -> str:
+        """A sentence on what the model was trained on and how far to trust it."""
+        card = self.card
+        text = f"{card.model}, trained on {card.subjects} {'simulated ' * card.simulated}subjects"
+        if (score := card.loso.get("balanced_accuracy")) is None:
+            return f"{text}."
+        return (
+            f"{text}: {score:.0%} balanced accuracy on held-out subjects' trials "
+            f"(chance {1 / len(card.classes):.0%})."
+        )
+
+
+def load_final(files: Mapping[str, bytes]) -> FinalModel:
+    """Open what `fnirs_core.final.train.train_final` gave."""
+    try:
+        about = json.loads(files[CARD_FILE])
+        if about["format"] != FORMAT:
+            raise FnirsError(
+                f"The stored model has format {about['format']}, and this version reads format "
+                f"{FORMAT}. {_RETRAIN}"
+            )
+        card = Card.model_validate(about)
+        model = get_model(card.model)
+        projection = None
+        if PROJECTION_FILE in files:
+            projection = Projection.from_table(pd.read_parquet(io.BytesIO(files[PROJECTION_FILE])))
+        return FinalModel(card, model, model.learner.load(files), projection)
+    except (KeyError, TypeError, ValueError, OSError, zipfile.BadZipFile) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
+        raise FnirsError(f"The stored model is damaged ({cause}). {_RETRAIN}") from error
