@@ -10,3 +10,7 @@ class RecordingError(FnirsError):
 
     A file that the system cannot read just now is an `OSError` instead, which stops the run.
     """
+
+
+class ClusterError(FnirsError):
+    """The cluster, not the model, is at fault: the run stops, and no failure is stored."""

@@ -110,3 +110,8 @@ def train_and_save(
     """Train on every subject, and give the model's files."""
     split = make_split(data, fits, Sides(data.subjects, ()), projection)
     return fits.learner.fit(split, params).save()
+
+
+def device_used(data: Dataset, learner: Learner) -> str:
+    """Asked through the pool, because the device is the worker's."""
+    return learner.device()

@@ -1,0 +1,72 @@
+"""Dagster's SQLite storages, created under a lock and kept connected.
+
+The stock ones build an engine, and so compile their SQL afresh, for every event. That costs more
+than most of our steps do. Two processes that create them at once corrupt them.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from dagster._core.storage.runs import SqliteRunStorage
+from dagster._core.storage.schedules import SqliteScheduleStorage
+from filelock import FileLock
+
+BUSY_TIMEOUT_S = 120
+
+
+@cache
+def _engine(url: str, process: int) -> sqlalchemy.Engine:
+    engine = sqlalchemy.create_engine(url, connect_args={"timeout": BUSY_TIMEOUT_S})
+
+    @sqlalchemy.event.listens_for(engine, "connect")
+    def relax(connection: Any, record: Any) -> None:
+        # With a write-ahead log this still survives a crash; the planner restores lost events.
+        connection.execute("PRAGMA synchronous=NORMAL")
+
+    return engine
+
+
+@contextmanager
+def _transaction(url: str) -> Iterator[sqlalchemy.Connection]:
+    with _engine(url, os.getpid()).begin() as connection:
+        yield connection
+
+
+def _creation_lock(folder: str) -> FileLock:
+    return FileLock(Path(folder) / "create.lock")
+
+
+class Events(ConsolidatedSqliteEventLogStorage):
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Mapping[str, Any]) -> Self:
+        with _creation_lock(config_value["base_dir"]):
+            storage = cls(config_value["base_dir"], inst_data)
+            if not storage.has_table("alembic_version"):  # its creation was interrupted
+                storage._init_db()
+            return storage
+
+    def _connect(self) -> Any:
+        return _transaction(self._conn_string)
+
+
+class Runs(SqliteRunStorage):
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
+        with _creation_lock(config_value["base_dir"]):
+            return cls.from_local(config_value["base_dir"], inst_data)
+
+    def connect(self) -> Any:
+        return _transaction(self._conn_string)
+
+
+class Schedules(SqliteScheduleStorage):
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> SqliteScheduleStorage:
+        with _creation_lock(config_value["base_dir"]):
+            return cls.from_local(config_value["base_dir"], inst_data)

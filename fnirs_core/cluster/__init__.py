@@ -1,0 +1,1 @@
+"""Sending fits to a Dask cluster. Needs the `cluster` extra."""
