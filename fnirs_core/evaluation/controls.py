@@ -1,0 +1,169 @@
+"""Decoding from things that hold no response. If one succeeds, the models may be using it too."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fnirs_core.cohort import MIN_SUBJECTS
+from fnirs_core.dataset import CohortData
+from fnirs_core.evaluation.chance import RefitNull, p_value, refit_null
+from fnirs_core.evaluation.design import Design, find_design
+from fnirs_core.evaluation.plain import plain
+from fnirs_core.evaluation.reference import Rows, decodable
+from fnirs_core.evaluation.splits import derive_seed
+from fnirs_core.evaluation.trials import run_order_known, stimuli
+from fnirs_core.layout import select_channels
+from fnirs_core.subject import Run
+from fnirs_core.views.curves import live_by_window, stack_signals, standardise
+from fnirs_core.views.registry import VIEWS
+from fnirs_core.windows import RECOVERY_S
+
+GUARD_S = 3.0  # between the end of the pre-stimulus span and the onset
+LONGEST_S, SHORTEST_S = 10.0, 2.0
+CLOCK_KNOTS = 12
+MAX_POSITIONS = 120  # later trials are known by the clock alone
+
+Result = dict[str, Any]
+_ONE_STIMULUS = (
+    "there is one stimulus class, and its rests lie just before its trials by construction."
+)
+
+
+def shuffle(data: CohortData) -> Result:
+    """The reference decoder on shuffled labels. It beats chance if nearly every shuffle does."""
+    rows = Rows.of(data.windows, data.cohort)
+    design, refit = _refit(data, data.dataset(VIEWS["response"]).x, rows, "shuffle")
+    return plain(
+        {
+            "accuracy": refit.null.mean(),
+            "chance": rows.chance,
+            "p": p_value(-rows.chance, -refit.null),
+            "reason": None,
+            "unit": design.unit,
+            "smallest_p": design.smallest_p,
+            "observed": refit.observed,
+            "null": refit.null,
+            "fixed_sd": refit.fixed_sd,
+        }
+    )
+
+
+def prestimulus(data: CohortData) -> Result:
+    """Decode each trial from before its onset, in signals that no filter has spread back in time.
+
+    Every trial gets a span of the same length: the longest that three quarters of them allow.
+    """
+    trials = stimuli(data)
+    if trials["label"].nunique() < 2:
+        return _not_run(_ONE_STIMULUS)
+    trials = trials[trials["windows"] > 0]
+    room_s = np.concatenate(
+        [_quiet_s(data, name, own) for name, own in trials.groupby("subject", sort=False)]
+    )
+    length_s = float(np.clip(np.quantile(room_s, 0.25), SHORTEST_S, LONGEST_S))
+    trials = trials[room_s >= length_s - 1e-6]
+    if (keep := decodable(trials)) is None:
+        return _not_run(
+            f"fewer than {MIN_SUBJECTS} subjects have trials of two classes with "
+            f"{GUARD_S + SHORTEST_S:g} s of quiet signal before them. Quiet starts with the "
+            f"recording, or {RECOVERY_S:g} s after the previous event's end."
+        )
+    trials = trials[keep]
+    by_subject = trials.groupby("subject", sort=False)
+    x = np.concatenate([_before(data, name, own, length_s) for name, own in by_subject])
+    return _decode(data, x, trials, "prestimulus") | {"length_s": round(length_s, 2)}
+
+
+def _quiet_s(data: CohortData, name: str, trials: pd.DataFrame) -> list[float]:
+    """How long a span each trial allows, clear of every earlier event's response and of gaps."""
+
+    def room_s(run: Run, onset_s: float) -> float:
+        busy = [(e.onset_s, e.onset_s + e.duration_s + RECOVERY_S) for e in run.events]
+        stops = [stop for start, stop in (*busy, *run.gaps_s) if start < onset_s]
+        return onset_s - GUARD_S - max([0.0, *stops])
+
+    runs = {run.name: run for run in data.load(name).raw.runs}
+    return [room_s(runs[run], s) for run, s in zip(trials["run"], trials["onset_s"], strict=True)]
+
+
+def _before(data: CohortData, name: str, trials: pd.DataFrame, length_s: float) -> np.ndarray:
+    """(trials, 3, signals, channels): each span's level, slope and log SD, standardised."""
+    layout = data.cohort.layout
+    subject = select_channels(data.load(name).raw, layout)
+    runs = {run.name: stack_signals(run, layout) for run in subject.runs}
+    samples = max(int(length_s * subject.rate_hz), 1)
+    features = []
+    for run, onset_s in zip(trials["run"], trials["onset_s"], strict=True):
+        stop = int((onset_s - GUARD_S) * subject.rate_hz + 1e-6)
+        span = runs[run].take(np.arange(stop - samples, stop), axis=0, mode="clip").astype(float)
+        level = span.mean(axis=0)
+        slope = np.tensordot(np.linspace(-1, 1, samples), span - level, axes=1)
+        features.append([level, slope, np.log(np.maximum(span.std(axis=0), 1e-30))])
+    return standardise(np.array(features), live_by_window(subject, trials))
+
+
+def clock(data: CohortData) -> Result:
+    """Decode each trial from its onset and its place in the order, without any signal."""
+    trials = stimuli(data)
+    if trials["label"].nunique() < 2:
+        return _not_run(_ONE_STIMULUS)
+    known = run_order_known(trials, data.study.recordings.pattern)
+    if not known and trials.groupby(["subject", "run"])["label"].nunique().max() == 1:
+        return _not_run(
+            "each run holds one class, and the files' names do not say in what order the runs "
+            "were recorded. If it was the same for everyone, drift may pass for a response."
+        )
+    x = clock_features(trials, across_runs=known)
+    scored = (trials["windows"] > 0).to_numpy()
+    x, trials = x[scored], trials[scored]
+    if (keep := decodable(trials)) is None:
+        return _not_run(f"fewer than {MIN_SUBJECTS} subjects have trials of two classes.")
+    x, trials = x[keep], trials[keep]
+    spread = np.sqrt(x.var(axis=0).mean()) or 1.0
+    return _decode(data, (x - x.mean(axis=0)) / spread, trials, "clock") | {"across_runs": known}
+
+
+def clock_features(trials: pd.DataFrame, *, across_runs: bool) -> np.ndarray:
+    """(trials, features): each place in the order, and overlapping spans of the clock."""
+    run = trials.groupby(["subject", "run"], sort=False)
+    places, clocks = [run.cumcount()], [trials["onset_s"]]
+    if across_runs and run.ngroups > trials["subject"].nunique():
+        subject = trials["subject"]
+        step_s = run["onset_s"].diff().fillna(trials["onset_s"] + trials["duration_s"])
+        places += [subject.groupby(subject).cumcount()]
+        places += [(run.cumcount() == 0).groupby(subject).cumsum() - 1]
+        clocks += [step_s.groupby(subject).cumsum()]
+    columns = [np.equal.outer(p.to_numpy(), range(min(p.max() + 1, MAX_POSITIONS))) for p in places]
+    for time_s in clocks:
+        knots = time_s.to_numpy() / max(time_s.max(), 1.0) * (CLOCK_KNOTS - 1)
+        columns.append(np.maximum(1 - np.abs(knots[:, None] - np.arange(CLOCK_KNOTS)), 0))
+    return np.hstack(columns)
+
+
+def _refit(data: CohortData, x: np.ndarray, rows: Rows, name: str) -> tuple[Design, RefitNull]:
+    study = data.study
+    design = find_design(rows.table, rows.y, study.windows.rest_class)
+    seed = derive_seed(study.seed, name)
+    return design, refit_null(x, rows, design, study.evaluation.permutations, seed)
+
+
+def _decode(data: CohortData, x: np.ndarray, trials: pd.DataFrame, name: str) -> Result:
+    rows = Rows.of(trials, data.cohort)
+    if len(rows.folds) < 2:
+        return _not_run("all the subjects who have usable trials lie in one fold.")
+    _, refit = _refit(data, x, rows, name)
+    return plain(
+        {
+            "accuracy": refit.observed,
+            "chance": rows.chance,
+            "p": refit.p,
+            "reason": None,
+            "trials": len(trials),
+            "subjects": trials["subject"].nunique(),
+        }
+    )
+
+
+def _not_run(reason: str) -> Result:
+    return {"accuracy": None, "chance": None, "p": None, "reason": reason}
