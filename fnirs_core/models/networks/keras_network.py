@@ -13,14 +13,7 @@ import numpy as np
 
 from fnirs_core.errors import FnirsError
 from fnirs_core.models.base import Params
-from fnirs_core.models.networks import runtime
-from fnirs_core.models.networks.network import (
-    SMALLEST_BATCH,
-    Arrays,
-    Network,
-    Piece,
-    whole_batch_rows,
-)
+from fnirs_core.models.networks.network import SMALLEST_BATCH, Arrays, Network, Piece
 
 _KERAS_LOCK = threading.RLock()  # Keras seeds and names layers from process-wide state
 _SMALLEST_PROBABILITY = 1e-30
@@ -93,8 +86,8 @@ class KerasNetwork(Network):
     def rows(self, batch: int) -> int:
         if not self.can_pad:
             return batch
-        if self._normalisers or not runtime.on_cpu():
-            return whole_batch_rows(batch)
+        if self._normalisers:  # they need the whole batch; powers of two keep the sizes few
+            return max(SMALLEST_BATCH, 1 << (batch - 1).bit_length())
         return SMALLEST_BATCH
 
     def constrain(self, weights: Arrays) -> Arrays:

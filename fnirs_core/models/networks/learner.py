@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,9 +26,10 @@ Build = Callable[[Params, tuple[int, ...], int], "keras.Model"]
 
 FILE_NAME = "model.keras"
 DEFAULTS: Params = {"learning_rate": 0.001, "batch_size": 32, "epochs": 100, "optimizer": "adam"}
-ANSWER_EVERY_EPOCHS = 10
+# A fit pauses at these epochs, to answer for the shorter fit and to look for divergence.
+STOPS = tuple(digit * scale for scale in (10, 100, 1000) for digit in range(1, 10))
 MEMO_BYTES = 112_000_000  # one CNN-LSTM with its optimiser, at 300 samples by 24 channels
-MEMO_FITS = 4
+MEMO_FITS = 2
 GPU_SPLITS = 10
 
 
@@ -81,7 +83,7 @@ class NetworkLearner(Learner):
         return FittedNetwork(trainer.network, now.variables.weights, now.variables.state, params)
 
     def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
-        """Logits at the epoch count asked for, and then at each multiple of ten below it."""
+        """Logits at the epoch count asked for, and then at each of `STOPS` below it."""
         full = _complete(params)
         logits = []
         for _, run in groupby(splits, lambda split: (split.x_train.shape[1:], split.n_classes)):
@@ -183,12 +185,13 @@ def _complete(params: Params) -> Params:
     for name in ("epochs", "batch_size"):
         if not isinstance(full[name], int | np.integer) or full[name] < 1:
             raise FnirsError(f"{name} must be a whole number from 1 up, not {full[name]!r}.")
+    if not isinstance(rate := full["learning_rate"], Real) or not float(rate) > 0:
+        raise FnirsError(f"learning_rate must be a number above 0, not {rate!r}.")
     return full
 
 
 def _stops(after: int, until: int) -> list[int]:
-    """The epochs at which a fit pauses to answer and to look for divergence."""
-    return [n for n in range(0, until, ANSWER_EVERY_EPOCHS) if n > after] + [until]
+    return [*(stop for stop in STOPS if after < stop < until), until]
 
 
 def _remember(fits: dict[Any, _Progress], key: Any, progress: _Progress) -> None:

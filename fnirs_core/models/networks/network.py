@@ -94,8 +94,3 @@ def padded(array: np.ndarray, rows: int) -> np.ndarray:
     result = np.zeros((rows, *array.shape[1:]), array.dtype)
     result[: len(array)] = array
     return result
-
-
-def whole_batch_rows(batch: int) -> int:
-    """The power of two that holds a batch, so that few sizes are ever compiled."""
-    return max(SMALLEST_BATCH, 1 << (batch - 1).bit_length())

@@ -27,7 +27,7 @@ class Coefficients(NamedTuple):
 
 def coefficients(optimizer: str, rate: float, step: int) -> Coefficients:
     """The coefficients for a step, counted from 1."""
-    match optimizer.lower():
+    match str(optimizer).lower():
         case "adam":
             rate *= math.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
             return Coefficients(rate, 1 - BETA_1, 1 - BETA_2, 0.0, EPSILON)

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 
 from fnirs_core.models.base import Params
 from fnirs_core.models.networks.learner import NetworkLearner
-from fnirs_core.models.networks.shapes import Kind
+from fnirs_core.models.networks.shapes import Kind, step_operations
 
 if TYPE_CHECKING:
     from fnirs_core.models.networks.network import Network
+
+START_S = 0.03
+OPERATIONS_PER_S = 80e9  # between a desktop core with AVX2 and one with AVX-512
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,8 @@ class PaperLearner(NetworkLearner):
         return PaperNetwork(self.kind, input_shape, n_classes, structure["kernel"])
 
     def seconds(self, shape: tuple[int, ...], params: Params) -> float:
-        per_value = 1e-7 if self.kind == "lstm" else 2e-7 * params["kernel"] ** 2
-        return 0.05 + per_value * shape[0] * shape[1] * shape[2] * params["epochs"]
+        operations = step_operations(self.kind, shape[1:], self.structure(params)["kernel"])
+        return START_S + shape[0] * params["epochs"] * operations / OPERATIONS_PER_S
 
 
 CNN = PaperLearner("cnn")

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fnirs_core.models.base import Params
 from fnirs_core.models.networks import cpu_convolutions, layers, runtime, shapes
-from fnirs_core.models.networks.network import Arrays, Network, Piece, whole_batch_rows
+from fnirs_core.models.networks.network import SMALLEST_BATCH, Arrays, Network, Piece
 
 if TYPE_CHECKING:
     import keras
@@ -48,12 +48,11 @@ class PaperNetwork(Network):
         return {HIDDEN_KERNEL: params["l2"]}
 
     def rows(self, batch: int) -> int:
-        if not self.on_cpu:
-            return whole_batch_rows(batch)
-        return 32 if self.kind == "cnn" else 16  # an LSTM spends as long on padding as on windows
+        # An LSTM spends as long on padding as on windows, which only a CPU feels.
+        return 16 if self.on_cpu and self.kind != "cnn" else SMALLEST_BATCH
 
     def prediction_rows(self) -> int:
-        return 8 if self.on_cpu else self.rows(1)
+        return 8 if self.on_cpu else SMALLEST_BATCH
 
     def to_keras(self, weights: Arrays, state: Arrays, params: Params) -> "keras.Model":
         from fnirs_core.models.networks.architectures import BUILDERS

@@ -1,5 +1,6 @@
 """The sizes of the paper's layers (section 2.5.2). Importing this loads no learning library."""
 
+from math import prod
 from typing import Literal
 
 Kind = Literal["cnn", "lstm", "cnn_lstm"]
@@ -11,7 +12,7 @@ LSTM_DENSE_UNITS = 50
 DROPOUT = 0.3
 SUBSEQUENCES = 10
 
-# The paper is silent on these.
+# Windows arrive in 0-1. Centred and spread, they are learned from in far fewer steps.
 INPUT_CENTRE = 0.5
 INPUT_GAIN = 4.0
 
@@ -42,3 +43,14 @@ def weight_shapes(
         shapes += [(features, gates), (LSTM_UNITS, gates), (gates,)]
         features, hidden = LSTM_UNITS, LSTM_DENSE_UNITS
     return [*shapes, (features, hidden), (hidden,), (hidden, n_classes), (n_classes,)]
+
+
+def step_operations(kind: Kind, input_shape: tuple[int, ...], kernel: int) -> int:
+    """Multiplications and additions in the matrix products that train on one window once."""
+    samples, channels = input_shape
+    count, length = subsequences(samples) if kind == "cnn_lstm" else (samples, 1)
+    *body, hidden, _ = (s for s in weight_shapes(kind, input_shape, 1, kernel) if len(s) > 1)
+    uses = [count * length * channels if len(shape) == 4 else count for shape in body]
+    products = [prod(shape) * n for shape, n in zip(body, uses, strict=True)] + [prod(hidden)]
+    # Each is done forwards, for its weights' gradient and, but for the first, for its input's.
+    return 2 * (3 * sum(products) - products[0])

@@ -1,0 +1,224 @@
+"""What a search may rely on: reuse, repeatability, saved files, the GPU path and errors."""
+
+import itertools
+import os
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.models.base import Split
+from fnirs_core.models.networks import learner as learners
+from fnirs_core.models.networks import paper, runtime, shapes, training
+from fnirs_core.models.networks.learner import KerasLearner
+from fnirs_core.models.registry import get_model
+from fnirs_core.study import PRESETS
+
+# isort: split
+import jax
+import keras
+
+KINDS = ("cnn", "lstm", "cnn_lstm")
+PARAMS = {
+    "learning_rate": 0.001,
+    "batch_size": 32,
+    "l2": 0.1,
+    "epochs": 2,
+    "optimizer": "adam",
+    "kernel": 3,
+}
+
+
+def windows(count, seed):
+    """Class k raises channel k in the window's second half."""
+    x = np.random.default_rng(seed).normal(0.45, 0.1, (count, 13, 3)).astype(np.float32)
+    y = np.arange(count) % 3
+    x[np.arange(count), 6:, y] += 0.2
+    return x, y
+
+
+def make_split(count=40, seed=1):
+    return Split(*windows(count, seed), windows(30, 99)[0], 3, seed)
+
+
+def answer(learner, split, **changes):
+    return learner.evaluate([split], PARAMS | changes)[0][0][1]
+
+
+def small(params, input_shape, n_classes):
+    body = [keras.layers.Flatten(), keras.layers.BatchNormalization(), keras.layers.Dropout(0.2)]
+    activation = params.get("activation", "softmax")
+    head = keras.layers.Dense(params.get("units", n_classes), activation)
+    return keras.Sequential([keras.Input(input_shape), *body, head])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_first_trial_of_quick_learns(kind):
+    model = get_model(kind)
+    logits = answer(model.learner, make_split(), **model.starts(PRESETS["quick"][1])[0])
+    assert np.mean(logits.argmax(axis=1) == windows(30, 99)[1]) > 0.85
+
+
+@pytest.mark.parametrize(("kind", "preset"), list(itertools.product(KINDS, PRESETS)))
+def test_starts_lie_in_the_space(kind, preset):
+    model, budget = get_model(kind), PRESETS[preset][1]
+    space = model.space(budget)
+    for start in model.starts(budget):
+        assert start.keys() == space.keys()
+        assert all(start[name] in space[name] for name in space)
+
+
+@pytest.mark.parametrize("learner", [paper.LSTM, KerasLearner(small)])
+@pytest.mark.parametrize("order", [(25, 10, 7), (7, 10, 25), (10, 7, 25)])
+def test_reused_epochs_equal_fresh_fits_bit_for_bit(learner, order):
+    split = make_split()
+    for epochs in order:
+        for params, logits in learner.evaluate([split], PARAMS | {"epochs": epochs})[0]:
+            np.testing.assert_array_equal(logits, learner.fit(split, params).logits(split.x_test))
+
+
+def test_no_epoch_is_trained_twice(monkeypatch):
+    trained, plan = [], training.batches
+    monkeypatch.setattr(training, "batches", lambda *a: trained.append(a[-1]) or plan(*a))
+    split = make_split()
+    for epochs in (20, 10, 23, 20):
+        answer(paper.LSTM, split, epochs=epochs)
+    assert trained == list(range(23))
+
+
+def test_many_trials_compile_nothing_and_hold_no_more_memory(caplog):
+    split = make_split()
+    answer(paper.LSTM, split)
+    live = len(jax.live_arrays())
+    with jax.log_compiles():
+        for optimizer, size, l2 in itertools.product(("rmsprop", "sgd"), (32, 128), (0.2, 0.3)):
+            for one in (split, make_split(size + 7)):
+                answer(paper.LSTM, one, optimizer=optimizer, batch_size=size, l2=l2)
+        assert not caplog.records
+        jax.jit(lambda x: x + 1)(0)
+        assert caplog.records
+    kept = split.memo[learners.NetworkLearner].values()
+    assert len(kept) == learners.MEMO_FITS
+    held = sum(len(jax.tree.leaves(one.checkpoint.variables)) for one in kept)
+    assert len(jax.live_arrays()) <= live + 2 * held
+
+
+def test_a_fit_too_large_for_the_memo_is_forgotten(monkeypatch):
+    monkeypatch.setattr(learners, "MEMO_BYTES", 1000)
+    split = make_split()
+    assert np.isfinite(answer(paper.LSTM, split)).all()
+    assert not split.memo[learners.NetworkLearner]
+
+
+WORKER = """
+import pickle, sys
+learner, split, params = pickle.load(sys.stdin.buffer)
+assert learner.seconds(split.x_train.shape, params) > 0 and "jax" not in sys.modules
+logits = learner.evaluate([split], params)[0][0][1]
+assert "keras" not in sys.modules
+sys.stdout.buffer.write(logits.tobytes())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
+def test_another_process_agrees_with_a_cold_cache_and_a_warm_one(tmp_path):
+    message = pickle.dumps((paper.CNN, make_split(), PARAMS))
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    for _ in ("cold", "warm"):
+        command = [sys.executable, "-c", WORKER]
+        done = subprocess.run(command, input=message, env=environment, capture_output=True)
+        assert done.stderr == b""
+        assert done.stdout == answer(paper.CNN, make_split()).tobytes()
+        assert any(tmp_path.rglob("*-cache"))
+
+
+def test_an_unwritable_cache_folder_is_done_without(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(runtime.platformdirs, "user_cache_dir", lambda name: tmp_path / "file")
+    assert runtime.cache_folder() is None
+
+
+@pytest.mark.parametrize("learner", [paper.CNN_LSTM, KerasLearner(small)])
+def test_a_saved_network_is_an_ordinary_keras_model(learner, tmp_path):
+    split = make_split()
+    fitted = learner.fit(split, PARAMS)
+    files, logits = fitted.save(), fitted.logits(split.x_test)
+    assert files == learner.fit(split, PARAMS).save()
+    (tmp_path / "model.keras").write_bytes(files["model.keras"])
+    model = keras.saving.load_model(tmp_path / "model.keras")
+    np.testing.assert_allclose(model.predict_on_batch(split.x_test), np.exp(logits), atol=1e-5)
+    np.testing.assert_allclose(learner.load(files).logits(split.x_test), logits, atol=1e-5)
+
+
+def test_a_damaged_file_is_refused():
+    with pytest.raises(FnirsError, match="damaged"):
+        paper.CNN.load({"model.keras": b"not a network"})
+
+
+@dataclass(frozen=True)
+class OnGpu(paper.PaperLearner):
+    """A class of its own, so that it shares no compiled program with the CPU's path."""
+
+
+@pytest.mark.parametrize(
+    ("alone", "together"),
+    [(paper.CNN_LSTM, OnGpu("cnn_lstm")), (KerasLearner(small), KerasLearner(small))],
+)
+def test_the_gpu_path_trains_unequal_folds_together_with_the_same_answers(
+    alone, together, monkeypatch
+):
+    splits = [make_split(count, seed) for seed, count in enumerate((20, 70, 40))]
+    expected = [answer(alone, replace(split, memo={})) for split in splits]
+    monkeypatch.setattr(runtime, "device_name", lambda: "gpu (pretend)")
+    assert together.splits_at_once() >= len(splits)
+    assert together.device() == "gpu (pretend)"
+    for answers, logits in zip(together.evaluate(splits, PARAMS), expected, strict=True):
+        np.testing.assert_allclose(answers[0][1], logits, atol=1e-3)
+
+
+def test_a_diverged_fit_gives_no_finite_logit():
+    logits = answer(paper.LSTM, make_split(), learning_rate=1e6, optimizer="sgd", epochs=30)
+    assert np.isnan(logits).all()
+
+
+def test_a_class_absent_from_training_still_has_a_logit():
+    split = make_split()
+    logits = answer(paper.LSTM, replace(split, y_train=split.y_train % 2 * 2), epochs=20)
+    assert np.isfinite(logits).all()
+    assert set(logits.argmax(axis=1)) == {0, 2}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"optimizer": "lion"}, "optimizer must be"),
+        ({"epochs": 0}, "epochs must be"),
+        ({"batch_size": 2.5}, "batch_size must be"),
+        ({"learning_rate": "fast"}, "learning_rate must be"),
+        ({"units": 2}, "3 probabilities"),
+        ({"activation": None}, "softmax"),
+    ],
+)
+def test_a_mistake_in_a_model_is_explained(change, message):
+    with pytest.raises(FnirsError, match=message):
+        KerasLearner(small).fit(make_split(), PARAMS | change)
+
+
+def test_subsequences_cover_any_window():
+    assert shapes.subsequences(300) == (10, 30)
+    assert shapes.subsequences(4) == (4, 1)
+    for samples in range(1, 700):
+        count, length = shapes.subsequences(samples)
+        assert count <= 10
+        assert 0 <= count * length - samples < length
+
+
+def test_operations_match_a_hand_count():
+    first, second, dense = 7200 * 9 * 64, 7200 * 9 * 64 * 32, 7200 * 32 * 30
+    assert shapes.step_operations("cnn", (300, 24), 3) == 4 * first + 6 * (second + dense)
+    inputs, recurrent = 300 * 24 * 400, 300 * 100 * 400
+    assert shapes.step_operations("lstm", (300, 24), 0) == 4 * inputs + 6 * (recurrent + 5000)
