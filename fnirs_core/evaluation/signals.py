@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fnirs_core.cleaning.wavelet import wavelet_coefficients
 from fnirs_core.dataset import CohortData
 from fnirs_core.evaluation.plain import plain
 from fnirs_core.layout import Layout, select_channels
@@ -18,7 +19,7 @@ BEFORE_S, AFTER_S, LONGEST_S = 5.0, 15.0, 90.0  # around a trial, in the average
 RESPONSE_POINTS = 80
 EXAMPLE_S = 120.0
 EXAMPLE_POINTS = 2400
-HISTOGRAM_BINS = 61
+HISTOGRAM_BINS = 48
 SCREE_COMPONENTS = 20
 POOR_COUPLING = 0.5
 
@@ -135,13 +136,12 @@ def _largest_change(raw: Subject, cleaned: Subject) -> tuple[float, str, str, st
 
 
 def _example(data: CohortData, name: str, run_name: str, channel: str, sample: int) -> Result:
-    from fnirs_core.cleaning.wavelet import wavelet_coefficients
-
-    signals = data.load(name)
+    signals, layout = data.load(name), data.cohort.layout
     before, after = (
-        next(run for run in subject.runs if run.name == run_name).hbo[:, index]
+        run.hbo[:, layout.channels.index(channel)]
         for subject in (signals.raw, signals.cleaned)
-        for index in [subject.channels.index(channel) if channel in subject.channels else 0]
+        for run in select_channels(subject, layout).runs
+        if run.name == run_name
     )
     rate_hz = signals.raw.rate_hz
     count = min(round(EXAMPLE_S * rate_hz), len(before))
@@ -154,5 +154,20 @@ def _example(data: CohortData, name: str, run_name: str, channel: str, sample: i
         "time_s": shown / rate_hz,
         "before": before[shown],
         "after": after[shown],
-        "wavelet": None,
+        "wavelet": _histogram(before, rate_hz) if data.study.cleaning.motion == "wavelet" else None,
+    }
+
+
+def _histogram(signal: np.ndarray, rate_hz: float) -> Result | None:
+    """The tested coefficients, with bins that meet at the threshold. None if there are none."""
+    coefficients = wavelet_coefficients(signal, rate_hz)
+    scores, threshold = coefficients.scores, coefficients.threshold
+    if not scores.size:
+        return None
+    edges = np.linspace(-3 * threshold, 3 * threshold, HISTOGRAM_BINS + 1)
+    return {
+        "edges": edges,
+        "counts": np.histogram(scores.clip(edges[0], edges[-1]), edges)[0],
+        "threshold": threshold,
+        "zeroed": (np.abs(scores) > threshold).mean(),
     }
