@@ -1,7 +1,14 @@
 """Simulated recordings of the paper's protocol, for the demo, tests and benchmarks."""
 
 from fnirs_core.simulate.files import write_cohort, write_subject
-from fnirs_core.simulate.protocol import Protocol
+from fnirs_core.simulate.protocol import DEMO, Protocol
 from fnirs_core.simulate.subjects import simulate_cohort, simulate_subject
 
-__all__ = ["Protocol", "simulate_cohort", "simulate_subject", "write_cohort", "write_subject"]
+__all__ = [
+    "DEMO",
+    "Protocol",
+    "simulate_cohort",
+    "simulate_subject",
+    "write_cohort",
+    "write_subject",
+]

@@ -67,3 +67,7 @@ class Protocol:
     @property
     def labels(self) -> tuple[str, ...]:
         return CLASSES[self.classes]
+
+
+# Few subjects keep the demo short, and a strong response lets every model learn from so few.
+DEMO = Protocol(subjects=5, effect=2.0)
