@@ -14,8 +14,9 @@ import numpy as np
 from fnirs_core.subject import Subject
 
 Sketch = dict[str, list[str]]  # run: its tokens
-_TOKENS = 32
-_MIN_SHARED = 4
+_TOKENS = 64
+_MIN_SHARED = 12
+_FINE = 30  # a bit flips with every 3% of change
 _PATTERN_SAMPLES = 64
 
 
@@ -51,14 +52,20 @@ def _tokens(signal: np.ndarray) -> list[str]:
         return []
     whole = sha256(np.ascontiguousarray(signal).tobytes()).hexdigest()[:16]
     unrest = bends.std(axis=1, dtype=float) if signal.shape[1] > 1 else np.abs(bends[:, 0])
-    rises = np.diff(unrest) > 0
-    if len(rises) < _PATTERN_SAMPLES:
-        return [whole]
-    windows = np.lib.stride_tricks.sliding_window_view(rises, _PATTERN_SAMPLES)
+    change = np.diff(np.log(np.maximum(unrest, 1e-30)))
+    # Its sign survives coarse rounding. Its fine digits are noise even under a regular pulse.
+    return [whole, *_patterns(change > 0), *_patterns(change * _FINE % 2 > 1)]
+
+
+def _patterns(bits: np.ndarray) -> list[str]:
+    """The smallest hashes of the stretches of `bits`, or none unless they are noise."""
+    if len(bits) < _PATTERN_SAMPLES:
+        return []
+    windows = np.lib.stride_tricks.sliding_window_view(bits, _PATTERN_SAMPLES)
     # Still stretches look alike in everyone.
     busy = windows[np.abs(windows.mean(axis=1) - 0.5) < 0.15]
     patterns = np.unique(np.packbits(busy, axis=1).view(">u8").astype(np.uint64))
-    if len(patterns) <= 0.9 * len(busy):  # periodic, so not noise
-        return [whole]
+    if len(patterns) < 0.999 * len(busy):  # what recurs in one run can recur in another
+        return []
     mixed = (patterns ^ (patterns >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return [whole, *(f"{token:016x}" for token in np.sort(mixed)[:_TOKENS].tolist())]
+    return [f"{token:016x}" for token in np.sort(mixed)[:_TOKENS].tolist()]

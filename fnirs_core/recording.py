@@ -13,6 +13,7 @@ from fnirs_core.subject import Event
 Kind = Literal["intensity", "optical density", "haemoglobin"]
 CHROMOPHORES = ("hbo", "hbr", "hbt")
 MICROMOLAR, PATH_UNIT = "µM", "mM·mm"
+DEFAULT_DISTANCE_MM = 30.0
 SHORT_MM = 15.0  # closer optodes see the scalp, not the brain
 
 

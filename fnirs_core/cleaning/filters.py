@@ -24,7 +24,7 @@ def band_pass(
 
 
 def tddr(signal: np.ndarray, rate_hz: float) -> np.ndarray:
-    """MNE's temporal derivative distribution repair (Fishburn et al., 2019) on (samples, channels)."""
+    """Temporal derivative distribution repair (Fishburn et al., 2019) on (samples, channels)."""
     import mne
     from mne.preprocessing.nirs import temporal_derivative_distribution_repair
 

@@ -11,11 +11,10 @@ import numpy as np
 
 from fnirs_core.cleaning.quality import assess, scalp_coupling, usable
 from fnirs_core.errors import RecordingError
-from fnirs_core.recording import MICROMOLAR, Recording
+from fnirs_core.recording import DEFAULT_DISTANCE_MM, MICROMOLAR, Recording
 from fnirs_core.study import Haemoglobin
 from fnirs_core.subject import Run, Subject
 
-DEFAULT_DISTANCE_MM = 30.0
 _BLOCK = 8  # channels converted at once, which bounds the memory
 
 

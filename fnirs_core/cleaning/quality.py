@@ -7,6 +7,8 @@ from fnirs_core.recording import Recording, spans
 MAX_BAD_SHARE = 0.1  # of a channel's samples; fewer are bridged with the last good value
 MIN_GAP_S = 1.0  # a shorter loss of most channels is bridged too
 PULSE_HZ, PULSE_EDGE_HZ = (0.7, 1.5), 0.3
+POOR_COUPLING = 0.5  # reported, never dropped unless cleaning.min_scalp_coupling says so
+NOISY = 5.0  # times the median channel: reported, never dropped
 _LARGEST = 1e15  # sums of squares must fit single precision
 
 

@@ -1,12 +1,14 @@
 """From a file's sample times to an even clock."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from fnirs_core.errors import RecordingError
 from fnirs_core.readers.limits import check_values
 from fnirs_core.readers.sheet import clock_seconds
+from fnirs_core.recording import Recording
 
 MIN_RATE_HZ, MAX_RATE_HZ = 0.2, 5000.0
 _SLACK = 0.75  # of a period: a sample this near its tick is jitter
@@ -60,6 +62,21 @@ def _tidy(rate_hz: float, uncertainty: float) -> float:
     allowed = np.clip(uncertainty, 1e-8, 1e-4) * rate_hz
     rounded = (float(f"{rate_hz:.{digits}g}") for digits in range(1, 18))
     return next(value for value in rounded if abs(value - rate_hz) <= allowed)
+
+
+def with_onsets_from(recording: Recording, origin_s: float) -> Recording:
+    """Count onsets from the first sample, which lies at `origin_s` on the events' clock."""
+
+    def inside(start_s: float) -> int:
+        onsets_s = (event.onset_s - start_s + 1e-6 for event in recording.events)
+        return sum(0 <= onset_s < recording.duration_s for onset_s in onsets_s)
+
+    notes = recording.notes
+    if inside(0.0) and not inside(origin_s):
+        origin_s = 0.0
+        notes += ("No event fits its own clock, so onsets were counted from the first sample.",)
+    events = tuple(replace(event, onset_s=event.onset_s - origin_s) for event in recording.events)
+    return replace(recording, events=events, notes=notes)
 
 
 def start_order(date: str, time: str) -> tuple[float, ...]:

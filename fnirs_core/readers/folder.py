@@ -126,6 +126,8 @@ def _sources(
             stem = shared_stem(path).lower()
             if suffix == ".txt" and not (any_text or stem in events):
                 continue
+        if suffix == ".hdr":
+            stem = stem.removesuffix("_config")  # Aurora's, beside a SNIRF file of the same stem
         if suffix != ".hdr" or any(n.endswith((".wl1", ".wl2")) for n in files):
             groups[stem][suffix].append(path)
     alone = len(groups) == 1

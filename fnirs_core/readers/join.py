@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fnirs_core.cleaning.haemoglobin import DEFAULT_DISTANCE_MM
 from fnirs_core.cleaning.resample import resample_causally
 from fnirs_core.layout import Layout, montage_mismatch, own_layout, same_rate, select_channels
-from fnirs_core.recording import MICROMOLAR, PATH_UNIT
+from fnirs_core.recording import DEFAULT_DISTANCE_MM, MICROMOLAR, PATH_UNIT
 from fnirs_core.study import Haemoglobin
 from fnirs_core.subject import Run, Subject
 

@@ -1,7 +1,8 @@
 """How large a recording may be, and how a reader's complaint gets its file's name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from errno import EINVAL, EOVERFLOW
 from pathlib import Path
 
 from fnirs_core.errors import RecordingError
@@ -29,6 +30,12 @@ def check_values(count: float) -> None:
             f"holds more than the limit of {MAX_VALUES:,} values. "
             "Split it into runs, or export it at a lower rate."
         )
+
+
+def check_rows(path: Path, rows: Iterable[object], columns: int) -> None:
+    """Count a text file's rows before any is parsed, if it is large enough to pass the limit."""
+    if path.stat().st_size > MAX_VALUES:
+        check_values(sum(1 for _ in rows) * columns)
 
 
 def check_events(count: int) -> None:
@@ -60,7 +67,8 @@ def parsing(expected: str) -> Iterator[None]:
     except (RecordingError, MemoryError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno:
+        # A damaged offset inside the file gives EINVAL or EOVERFLOW.
+        if isinstance(error, OSError) and error.errno not in (None, 0, EINVAL, EOVERFLOW):
             raise
         # The library's own words are left out: they can quote the file, patient details included.
         raise RecordingError(

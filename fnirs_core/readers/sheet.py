@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from fnirs_core.errors import RecordingError
-from fnirs_core.readers.limits import check_bytes, check_values, parsing
+from fnirs_core.readers.limits import check_bytes, check_rows, check_values, parsing
 
 HEAD_LINES = 1000  # how far down the row of column names may be
 _BLOCK_LINES = 2048
@@ -124,6 +124,7 @@ class Sheet:
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """These columns as (rows, columns), with NaN for a missing value."""
+        check_rows(self.path, self._body(), len(columns))
         body, blocks, marks = self._body(), [np.empty((0, len(columns)))], dict[str, int]()
         while block := list(islice(body, _BLOCK_LINES)):
             check_values((sum(map(len, blocks)) + len(block)) * len(columns))
@@ -152,7 +153,7 @@ class Sheet:
             )
         except ValueError:
             return None
-        marks.update({mark: block[0][0] for mark in used - set(marks)})
+        marks.update(dict.fromkeys(used - set(marks), block[0][0]))
         return values
 
     def convert(

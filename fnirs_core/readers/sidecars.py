@@ -8,6 +8,7 @@ from math import isfinite, isnan
 from pathlib import Path
 
 from fnirs_core.errors import RecordingError
+from fnirs_core.readers.clock import with_onsets_from
 from fnirs_core.readers.limits import MAX_EVENTS, check_events, reading
 from fnirs_core.readers.sheet import (
     Row,
@@ -31,14 +32,7 @@ def with_events(
     """The recording with the file's events in place of its marks."""
     with reading(path):
         events = read_events(path, value_column, label)
-
-    def inside(origin_s: float) -> int:
-        return sum(0 <= e.onset_s - origin_s + 1e-6 < recording.duration_s for e in events)
-
-    # A table's events are on its own clock, unless they fit only from its first sample.
-    origin_s = max(recording.origin_s, 0.0, key=inside)
-    moved = tuple(replace(event, onset_s=event.onset_s - origin_s) for event in events)
-    return replace(recording, events=moved)
+    return with_onsets_from(replace(recording, events=tuple(events)), recording.origin_s)
 
 
 def read_events(path: Path, value_column: str | None, label: str | None) -> list[Event]:

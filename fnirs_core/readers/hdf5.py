@@ -1,0 +1,86 @@
+"""Numbers and text out of HDF5 files, with each array's size checked before it is loaded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from fnirs_core.errors import RecordingError
+from fnirs_core.readers.limits import check_values, parsing
+
+_MAX_TEXT_BYTES = 10**7
+
+
+class Hdf5:
+    """An open file. It uses h5py's low-level calls: SNIRF has thousands of one-number arrays."""
+
+    def __init__(self, file: h5py.File) -> None:
+        self.file = file
+        self._id = file.id
+        self._loaded = 0
+
+    def members(self, name: str) -> list[str]:
+        group = self.file.get(name)
+        return list(group) if isinstance(group, h5py.Group) else []
+
+    def numbers(self, name: str) -> np.ndarray:
+        """The array as floats. An absent one is empty."""
+        if (dataset := self._open(name)) is None:
+            return np.empty(0)
+        values = np.empty(dataset.shape)
+        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values, h5py.h5t.NATIVE_DOUBLE)
+        return values
+
+    def objects(self, name: str) -> np.ndarray:
+        """An array of strings or references, in its own shape. An absent one is empty."""
+        if (dataset := self._open(name)) is None:
+            return np.empty(0, object)
+        if prod(dataset.shape) * dataset.dtype.itemsize > _MAX_TEXT_BYTES:
+            raise RecordingError("holds a name past the limit of 10 MB. Export it again.")
+        values = np.empty(dataset.shape, dataset.dtype)
+        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+        return values
+
+    def texts(self, name: str) -> list[str]:
+        """Each string, or each row's first in a table of them."""
+        values = np.atleast_1d(self.objects(name))
+        cells = values[:, 0] if values.ndim == 2 and len(values) > 1 else values.ravel()
+        return [
+            (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip("\0 ")
+            for cell in cells.tolist()
+        ]
+
+    def text(self, name: str) -> str:
+        return "".join(self.texts(name)[:1])
+
+    def _open(self, name: str) -> h5py.h5d.DatasetID | None:
+        try:
+            dataset = h5py.h5d.open(self._id, name.encode())
+        except KeyError:
+            if name in self.file:  # listed, so damaged
+                raise
+            return None
+        if not (count := prod(shape) if (shape := dataset.shape) is not None else 0):
+            return None
+        self._loaded += count
+        check_values(self._loaded)
+        layout = dataset.get_create_plist()
+        kind = layout.get_layout()
+        if layout.get_external_count() or kind == h5py.h5d.VIRTUAL or self._elsewhere(dataset):
+            raise RecordingError("keeps its data in another file. Export it as one file.")
+        if kind == h5py.h5d.CHUNKED:
+            check_values(prod(layout.get_chunk()) * dataset.dtype.itemsize / 8)
+        return dataset
+
+    def _elsewhere(self, dataset: h5py.h5d.DatasetID) -> bool:
+        return bool(dataset.fileno != self._id.fileno)
+
+
+@contextmanager
+def open_hdf5(path: Path, expected: str) -> Iterator[Hdf5]:
+    # Locks fail on network drives, and nothing is written.
+    with parsing(expected), h5py.File(path, "r", locking=False) as file:
+        yield Hdf5(file)

@@ -1,0 +1,114 @@
+"""An `mne.io.Raw` in and out, for notebooks."""
+
+from typing import Any
+
+import mne
+import numpy as np
+
+from fnirs_core.cleaning.haemoglobin import to_subject
+from fnirs_core.errors import FnirsError, RecordingError
+from fnirs_core.readers.optodes import in_millimetres
+from fnirs_core.recording import MICROMOLAR, Kind, Recording, from_columns
+from fnirs_core.study import Haemoglobin
+from fnirs_core.subject import Event, Subject
+
+_KINDS: dict[Kind, tuple[str, ...]] = {
+    "haemoglobin": ("hbo", "hbr"),
+    "intensity": ("fnirs_cw_amplitude", "fnirs_fd_ac_amplitude"),
+    "optical density": ("fnirs_od",),
+}
+_MICRO = 1e6
+_OWN_UNIT = "Haemoglobin is not molar. Its unit: "
+
+
+def from_mne(
+    raw: mne.io.BaseRaw, settings: Haemoglobin | None = None, *, name: str = "", run: str = "run-1"
+) -> Subject:
+    """A subject with one run, from intensity, optical density or haemoglobin.
+
+    Annotations become events, those named BAD_ become gaps, and `info["bads"]` become dead
+    channels. Nothing is taken from `info["subject_info"]`.
+    """
+    try:
+        recording = _recording(raw).with_tidy_events()
+        return to_subject(recording, settings or Haemoglobin(), name=name or "subject", run=run)
+    except RecordingError as error:
+        raise RecordingError(f"The Raw {error}") from None
+
+
+def to_mne(subject: Subject, run: int | str = 0) -> mne.io.RawArray:
+    """One run, by position or name, as HbO and HbR with annotations and bad channels.
+
+    µM become MNE's molar. Any other unit is kept, and named in `info["description"]`.
+    """
+    known = {**dict(enumerate(subject.runs)), **{own.name: own for own in subject.runs}}
+    if run not in known:
+        runs = ", ".join(own.name for own in subject.runs) or "none"
+        raise FnirsError(f"{subject.name} has no run {run!r}. Its runs are: {runs}.")
+    chosen = known[run]
+    kinds = ["hbo", "hbr"][: 1 + subject.has_hbr]
+    names = [f"{channel} {kind}" for channel in subject.channels for kind in kinds]
+    info = mne.create_info(names, subject.rate_hz, kinds * len(subject.channels))
+    info["bads"] = [f"{channel} {kind}" for channel in chosen.dead for kind in kinds]
+    data = np.stack([chosen.signal(kind).T for kind in kinds], axis=1, dtype=float)
+    if subject.unit == MICROMOLAR:
+        data /= _MICRO
+    else:
+        info["description"] = _OWN_UNIT + subject.unit
+    raw = mne.io.RawArray(data.reshape(len(names), -1), info, verbose="error")
+    marks = [*chosen.events, *(Event(a, b - a, "BAD_gap") for a, b in chosen.gaps_s)]
+    annotations = mne.Annotations(
+        [m.onset_s for m in marks], [m.duration_s for m in marks], [m.label for m in marks]
+    )
+    return raw.set_annotations(annotations, emit_warning=False, verbose="error")
+
+
+def _recording(raw: mne.io.BaseRaw) -> Recording:
+    types = raw.get_channel_types()
+    kind = next((kind for kind, own in _KINDS.items() if set(own) & set(types)), None)
+    if kind is None:
+        raise RecordingError(f"has no fNIRS channels (it has {', '.join(sorted(set(types)))}).")
+    picks = [index for index, own in enumerate(types) if own in _KINDS[kind]]
+    entries = [raw.info["chs"][index] for index in picks]
+    columns = [_column(entry, types[i]) for i, entry in zip(picks, entries, strict=True)]
+    channels = {e["ch_name"]: channel for e, (channel, _) in zip(entries, columns, strict=True)}
+    ends = {channels[entry["ch_name"]]: entry["loc"][3:9] for entry in entries}
+    lengths = {c: float(np.linalg.norm(at[:3] - at[3:])) for c, at in ends.items() if at.any()}
+    distances_mm, _ = in_millimetres({c: v for c, v in lengths.items() if np.isfinite(v)}, "m")
+    data, rate_hz, unit = raw.get_data(picks).T, float(raw.info["sfreq"]), MICROMOLAR
+    if (description := raw.info["description"] or "").startswith(_OWN_UNIT):
+        unit = description.removeprefix(_OWN_UNIT)
+    elif kind == "haemoglobin":
+        data = data * _MICRO
+    events = []
+    for mark in raw.annotations:
+        onset_s, label = float(mark["onset"] - raw.first_time), str(mark["description"])
+        own = [i for i, entry in enumerate(entries) if entry["ch_name"] in mark.get("ch_names", ())]
+        if own and label.upper().startswith("BAD"):  # bad in these channels alone
+            start, stop = (
+                max(round(t * rate_hz), 0) for t in (onset_s, onset_s + mark["duration"])
+            )
+            data[start:stop, own] = np.inf if "SATURATED" in label.upper() else np.nan
+        else:
+            label = f"BAD_{label}" if label.lower().startswith("bad") else label  # as MNE reads it
+            events.append(Event(onset_s, float(mark["duration"]), label))
+    flagged = {channels[name]: "marked bad in MNE" for name in raw.info["bads"] if name in channels}
+    return from_columns(
+        kind,
+        data,
+        columns,
+        rate_hz,
+        events=tuple(events),
+        distances_mm=distances_mm,
+        flagged=flagged,
+        unit=unit,
+    )
+
+
+def _column(entry: dict[str, Any], kind: str) -> tuple[str, str | float]:
+    channel, _, ending = entry["ch_name"].rpartition(" ")
+    if kind in ("hbo", "hbr"):
+        return channel if ending.lower() == kind else entry["ch_name"], kind
+    if not (entry["loc"][9] > 0 or ending.isdecimal()):
+        raise RecordingError(f'has no wavelength for "{entry["ch_name"]}". Name it as "S1_D1 760".')
+    return channel, float(entry["loc"][9] if entry["loc"][9] > 0 else ending)

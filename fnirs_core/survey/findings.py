@@ -1,0 +1,27 @@
+"""What `fnirs init` found, for its summary and its study.toml."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fnirs_core.cohort import Summary
+from fnirs_core.study import Study
+from fnirs_core.subject import Subject
+from fnirs_core.survey.design import Classes
+
+
+@dataclass(frozen=True)
+class Findings:
+    study: Study
+    guessed_pattern: bool
+    tasks: Mapping[str, int]  # recordings of each; the chosen one is first
+    sessions: Mapping[str, int]
+    classes: Classes
+    subjects: Sequence[Subject]  # without their signals
+    summaries: Sequence[Summary]
+    excluded: Mapping[str, str]  # subject: why
+    unmatched: Sequence[str]  # recordings that have no subject, or do not fit the pattern
+    problem: str | None
+
+    @property
+    def has_short_channels(self) -> bool:
+        return any(subject.short for subject in self.subjects)
