@@ -10,6 +10,8 @@ MODULE = "fnirs_assets.definitions"
 PACKAGES = Path(__file__).resolve().parent.parent
 CHECKOUT_DEMO = PACKAGES / "demo"
 HOME = ".dagster"
+# What `fnirs ui` tells the definitions: to turn the sensor on, and where it serves the report.
+WATCH, REPORT_URL = "FNIRS_WATCH", "FNIRS_REPORT_URL"
 # Parallel work is one process per core, and one thread also fixes the order of every sum.
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"

@@ -71,6 +71,11 @@ class Snapshot:
     def recordings_version(self, subject: str) -> str:
         return hash_value([self.found[subject].key(), self.files(subject)])[:32]
 
+    def inputs_version(self) -> str:
+        """Changes with anything that a result is made from: code, settings or recordings."""
+        steps = {name: self.own_needs(step) for name, step in self.graph.items()}
+        return hash_value([steps, list(map(self.recordings_version, self.found))])[:32]
+
     def design(self) -> dict | None:
         """The content of cohort.json, if that is fresh."""
         if not (manifest := self.status(COHORT).manifest):
@@ -130,7 +135,7 @@ class Snapshot:
 
     def _judge(self, node: Node) -> Status:
         step = self.graph[node.asset]
-        needs = dict(self._own_needs(step))
+        needs = dict(self.own_needs(step))
         for ref in step.inputs:
             version = self._input(node, ref)
             if isinstance(version, Node):
@@ -147,7 +152,8 @@ class Snapshot:
             return Status("missing" if damage.endswith("deleted") else "stale", damage, needs)
         return Status("fresh", "", needs, manifest)
 
-    def _own_needs(self, step: Step) -> dict[str, str]:
+    def own_needs(self, step: Step) -> dict[str, str]:
+        """The hashes of a step's code and settings."""
         if step.name not in self._own:
             own = {"code": step.code_version, "settings": hash_value(step.settings(self.study))}
             if step.model_file:
@@ -178,7 +184,9 @@ class Snapshot:
             status = self.status(Node(asset, part))
             if not status.manifest:
                 return status.cause or Node(asset, part)
-            versions.append((part, status.manifest.files[file] if file else status.manifest.version))
+            versions.append(
+                (part, status.manifest.files[file] if file else status.manifest.version)
+            )
         return hash_value(versions)[:32]
 
 

@@ -68,6 +68,11 @@ class Store:
                 f"to {FORMAT}). Upgrade fnirs-pain to open it."
             )
 
+    @property
+    def own_files(self) -> list[Path]:
+        """What belongs to no output."""
+        return [self._format, self.root / "hashes.json", self.root / "locks"]
+
     def folder(self, node: Node) -> Path:
         return self.root / node.asset / partition_key(node.part)
 

@@ -90,6 +90,8 @@ def build_cohort(summaries: Sequence[Summary], study: Study) -> Cohort:
     if len(included) < MIN_SUBJECTS:
         raise _too_few(included, excluded)
     names = tuple(s.name for s in included)
+    asked = (name for name in study.recordings.exclude_subjects if name not in names)
+    excluded |= dict.fromkeys(asked, "listed under recordings.exclude_subjects")
     return Cohort(
         subjects=names,
         classes=tuple(c for c in _classes(included, study) if any(c in s.trials for s in included)),

@@ -56,6 +56,8 @@ def feature_table(
 
     Autocorrelation depends on the sampling rate, so `attrs["rate_hz"]` records it.
     """
+    if windows.empty or not (subject.has_hbr or set(signals) == {"hbo"}):
+        return pd.DataFrame()  # the cohort leaves such a subject out, and says why
     subject = select_channels(subject, own_layout(subject))
     live = {run.name: live_channels(run, subject.channels) for run in subject.runs}
     blocks = []

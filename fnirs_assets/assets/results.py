@@ -17,7 +17,9 @@ from fnirs_core.study import Study
 if TYPE_CHECKING:
     from fnirs_assets.assets.work import Work
 
-LIBRARIES = "fnirs-pain numpy scipy pywavelets mne scikit-learn optuna keras jax statsmodels dagster"
+LIBRARIES = (
+    "fnirs-pain numpy scipy pywavelets mne scikit-learn optuna keras jax statsmodels dagster"
+)
 
 
 def _analysis(work: "Work") -> Output:

@@ -1,5 +1,6 @@
 """The steps for each subject, and the choice of the cohort."""
 
+import posixpath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,7 +32,9 @@ def _cleaned(work: "Work") -> Output:
     subject = clean_subject(work.subject(work.part).raw, work.study.cleaning)
     signals = [s for run in subject.runs for s in (run.hbo, run.hbr) if s is not None]
     checks = {
-        "schema": all(s.dtype == "float32" and s.shape[1] == len(subject.channels) for s in signals),
+        "schema": all(
+            s.dtype == "float32" and s.shape[1] == len(subject.channels) for s in signals
+        ),
         "finite": all(np.isfinite(signal).all() for signal in signals),
     }
     return Output(encode_subject(subject), _about(subject), checks)
@@ -74,7 +77,9 @@ def _features(work: "Work") -> Output:
     from fnirs_core.features import feature_table
 
     data, study = work.subject(work.part), work.study
-    table = feature_table(data.cleaned, data.windows, study.windows.length_s, study.features.signals)
+    table = feature_table(
+        data.cleaned, data.windows, study.windows.length_s, study.features.signals
+    )
     about = {"dagster/row_count": len(table), "features": table.shape[1]}
     finite = bool(np.isfinite(table.to_numpy(float)).all())
     return Output({"features.parquet": encode_table(table)}, about, {"finite": finite})
@@ -94,6 +99,7 @@ def _cohort(work: "Work") -> Output:
         "classes": cohort.classes,
         "windows": cohort.windows,
         "excluded": cohort.excluded,
+        "folders": {n: posixpath.dirname(min(work.snapshot.files(n))) for n in work.snapshot.found},
     }
     return Output({"cohort.json": encode_json(design), "excluded.json": encode_json(absent)}, about)
 

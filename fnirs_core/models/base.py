@@ -51,6 +51,8 @@ class Fitted(Protocol):
 class Learner(ABC):
     """Fits one kind of model, with classes weighted equally. It keeps no state between fits."""
 
+    repeat_cost = 1.0  # for estimates: the share of a fit that a split's later trials each cost
+
     @abstractmethod
     def fit(self, split: Split, params: Params) -> Fitted:
         """Train on the split's training windows. The result depends on nothing else."""

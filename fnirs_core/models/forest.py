@@ -86,6 +86,8 @@ class _Grove:
 class ForestLearner(SklearnLearner):
     """`build(params)` gives a RandomForestClassifier or an ExtraTreesClassifier."""
 
+    repeat_cost = 0.04
+
     def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
         forest = self.build(params)
         stock = vars(type(forest)())

@@ -50,4 +50,6 @@ def _run(path: Path) -> None:
                 "lower-case letters, digits and _."
             )
         if model.view not in VIEWS:
-            raise FnirsError(f'{path}: there is no view "{model.view}". {suggest(model.view, VIEWS)}')
+            raise FnirsError(
+                f'{path}: there is no view "{model.view}". {suggest(model.view, VIEWS)}'
+            )

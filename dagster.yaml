@@ -1,0 +1,8 @@
+# For `dagster dev` in this checkout. A study folder has its own, in .dagster/.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2

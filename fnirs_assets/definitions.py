@@ -1,0 +1,26 @@
+"""What Dagster loads: the study in FNIRS_STUDY, else the current folder, else the demo."""
+
+import os
+from contextlib import suppress
+
+import dagster as dg
+
+from fnirs_assets.demo import create_demo
+from fnirs_assets.home import CHECKOUT_DEMO, find_study
+from fnirs_assets.partitions import sync_partitions
+from fnirs_assets.repository import build_definitions
+from fnirs_assets.snapshot import Snapshot
+from fnirs_core.errors import FnirsError
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    folder = find_study()
+    if folder == CHECKOUT_DEMO:
+        create_demo(folder)
+    if os.environ.get("DAGSTER_HOME"):
+        # Dagster checks a partition key before any of our code runs. A fault in the recordings'
+        # folder must not hide the graph; the first run reports it.
+        with suppress(FnirsError, OSError):
+            sync_partitions(dg.DagsterInstance.get(), Snapshot(folder), drop=False)
+    return build_definitions(folder)

@@ -1,0 +1,53 @@
+"""The study's own Dagster instance, and telling its live runs from those that were killed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock, Timeout
+
+from fnirs_assets.home import HOME, prepare_home
+
+Status = dg.DagsterRunStatus
+BEGUN = [Status.STARTING, Status.STARTED, Status.CANCELING]
+START_UP_S = 300  # the longest that a run may take to reach its first step
+
+
+def open_instance(study: Path) -> dg.DagsterInstance:
+    prepare_home(study)
+    return dg.DagsterInstance.from_config(str(study / HOME))
+
+
+def _sign_of_life(instance: dg.DagsterInstance, run_id: str) -> Path:
+    return Path(instance.root_directory, "running", run_id)
+
+
+@contextmanager
+def alive(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
+    """Hold a lock for as long as the run's process works on it."""
+    path = _sign_of_life(instance, run_id)
+    try:
+        with FileLock(path):
+            yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def close_dead_runs(instance: dg.DagsterInstance) -> None:
+    """Dagster leaves a killed run STARTED for ever, where it keeps a slot of the queue."""
+    for record in instance.get_run_records(dg.RunsFilter(statuses=BEGUN)):
+        path = _sign_of_life(instance, record.dagster_run.run_id)
+        if not path.exists() and time.time() - record.update_timestamp.timestamp() < START_UP_S:
+            continue
+        try:
+            with FileLock(path, timeout=0):
+                instance.report_run_failed(record.dagster_run, "The run's process was stopped.")
+        except Timeout:
+            continue
+        path.unlink(missing_ok=True)
+
+
+def is_busy(instance: dg.DagsterInstance) -> bool:
+    return bool(instance.get_run_ids(dg.RunsFilter(statuses=[Status.QUEUED, *BEGUN]), limit=1))

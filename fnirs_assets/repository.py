@@ -1,0 +1,38 @@
+"""The Dagster definitions of one study."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from fnirs_assets.assets.build import plain_failures, step_asset, study_resource
+from fnirs_assets.automation import UNATTENDED, automation
+from fnirs_assets.snapshot import Snapshot
+
+
+def build_definitions(folder: Path) -> dg.Definitions:
+    snapshot = Snapshot(folder)
+    job = dg.define_asset_job("refresh", [whole_study], description="Bring the study up to date.")
+    sensors, schedules = automation(folder, job)
+    return dg.Definitions(
+        assets=[*(step_asset(step, snapshot) for step in snapshot.graph.values()), whole_study],
+        jobs=[job],
+        sensors=sensors,
+        schedules=schedules,
+        resources={"study": study_resource(folder)},
+        # Steps are short and runs are many, so parallel work is concurrent runs.
+        executor=dg.in_process_executor,
+    )
+
+
+@dg.asset(deps=["report"], group_name="results", required_resource_keys={"study"})
+def whole_study(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+    """Everything up to date, as after `fnirs run`. Materialise this alone to get there."""
+    from fnirs_assets.progress import Progress
+    from fnirs_assets.runner import run_study
+
+    folder, retry = context.resources.study.folder, UNATTENDED not in context.run.tags
+    with plain_failures():
+        results = run_study(folder, progress=Progress(context.log.info), retry=retry)
+    if results.failed:
+        raise dg.Failure("; ".join(f"{name} failed {why}" for name, why in results.failed.items()))
+    return dg.MaterializeResult(metadata={"report": dg.MetadataValue.path(results.report)})

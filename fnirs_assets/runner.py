@@ -1,0 +1,185 @@
+"""Bringing a whole study up to date, as concurrent Dagster runs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import dagster as dg
+from filelock import Timeout
+
+from fnirs_assets.assets.step import Step
+from fnirs_assets.crew import Crew
+from fnirs_assets.instance import close_dead_runs, open_instance
+from fnirs_assets.machine import VARIABLES
+from fnirs_assets.partitions import sync_partitions
+from fnirs_assets.planner import plan, unrecorded
+from fnirs_assets.progress import Progress
+from fnirs_assets.results import Results, read_results
+from fnirs_assets.snapshot import Snapshot
+from fnirs_assets.store import Node
+from fnirs_assets.timing import Clock, affordable_workers, local_workers, spoken
+from fnirs_assets.worker import Task
+from fnirs_core.errors import FnirsError
+
+STAGES = ("subjects", "cohort", "models", "results")
+PASSES = 4  # over a study whose files keep changing
+SEARCH_BYTES = 400_000_000  # a local process that only sends fits to a cluster
+
+
+def run_study(
+    folder: Path | str,
+    *,
+    progress: Progress | None = None,
+    approve: Callable[[float], None] = lambda seconds: None,
+    retry: bool = True,
+) -> Results:
+    """Materialise what is stale, and give the results.
+
+    `approve` is given the estimated seconds before work starts, and may raise. `retry` repeats
+    models that failed last time.
+    """
+    folder, progress = Path(folder).resolve(), progress or Progress()
+    snapshot = Snapshot(folder)
+    snapshot.found  # noqa: B018  (a fault in the folder is reported before anything is written)
+    with ExitStack() as stack:
+        stack.enter_context(_turn(snapshot, progress))
+        instance = stack.enter_context(open_instance(folder))
+        refresh = _Refresh(folder, instance, progress, approve, stack)
+        close_dead_runs(instance)
+        stack.callback(close_dead_runs, instance)
+        for number in range(PASSES):
+            if not refresh.once(retry=retry and number == 0):
+                return read_results(refresh.snapshot, computed=number > 0)
+    raise FnirsError(
+        "The recordings or study.toml keep changing, so the results are stale. Run again once "
+        "they have been copied."
+    )
+
+
+@contextmanager
+def _turn(snapshot: Snapshot, progress: Progress) -> Iterator[None]:
+    lock = snapshot.store.study_lock()
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        progress.say("Waiting for another run of this study to finish.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@dataclass
+class _Refresh:
+    folder: Path
+    instance: dg.DagsterInstance
+    progress: Progress
+    approve: Callable[[float], None]
+    stack: ExitStack
+    crew: Crew | None = None
+    scheduler: str | None = None
+    snapshot: Snapshot = field(init=False)
+
+    def once(self, *, retry: bool) -> bool:
+        """One pass through the stages. False if nothing was due."""
+        due = self._look(retry)
+        if not due:
+            return False
+        state, clock = self.snapshot.inputs_version(), Clock(self.snapshot)
+        crew = self._crew()
+        seconds = clock.wall_seconds(due, self._capacity())
+        self.progress.say(f"Estimated time: about {spoken(seconds)}.")
+        self.approve(seconds)
+        try:
+            for stage in STAGES:
+                now = [node for node in due if _stage(self.snapshot.graph[node.asset]) == stage]
+                if not now:
+                    continue
+                error = self._run_stage(crew, stage, now, due, clock, retry)
+                if Snapshot(self.folder).inputs_version() != state:
+                    self.progress.say("The study changed during the run, so it is planned again.")
+                    break
+                if error:
+                    raise FnirsError(error)
+                due = self._look(retry)
+        finally:
+            crew.close()  # their definitions hold this pass's settings
+        return True
+
+    def _look(self, retry: bool) -> list[Node]:
+        self.snapshot = snapshot = Snapshot(self.folder)
+        due = [*plan(snapshot, retry=retry), *unrecorded(snapshot, self.instance)]
+        sync_partitions(self.instance, snapshot, drop=True)
+        snapshot.store.hashes.save()
+        return list(dict.fromkeys(due))
+
+    def _run_stage(
+        self, crew: Crew, stage: str, now: list[Node], due: list[Node], clock: Clock, retry: bool
+    ) -> str | None:
+        def cost(task: Task) -> float:
+            return sum(clock.seconds(Node(asset, task.part)) for asset in task.assets)
+
+        queues = _queues(now, self.snapshot.graph)
+        queues = dict(sorted(queues.items(), key=lambda item: -sum(map(cost, item[1]))))
+        costs = [cost(task) for tasks in queues.values() for task in tasks]
+        later = sum(map(clock.seconds, due)) - sum(costs)
+        with self.progress.stage(stage, costs, later) as advance:
+            workers = self._processes(stage)
+            return crew.run(queues, workers, lambda task: advance(cost(task)), retry=retry)
+
+    def _crew(self) -> Crew:
+        if self.crew is None:
+            machine = self.snapshot.machine
+            self.scheduler = machine.scheduler
+            if machine.slurm and not machine.scheduler:
+                from fnirs_core.cluster.slurm import start_cluster
+
+                cluster = self.stack.enter_context(start_cluster(machine.slurm))
+                self.scheduler = cluster.scheduler_address
+            variables = {VARIABLES["scheduler"]: self.scheduler} if self.scheduler else {}
+            self.crew = self.stack.enter_context(closing(Crew(self.folder, variables)))
+        return self.crew
+
+    def _capacity(self) -> int:
+        """How many fits can run at once."""
+        if not self.scheduler:
+            return local_workers(self.snapshot)
+        from fnirs_core.cluster.pool import connect
+
+        slurm, present = self.snapshot.machine.slurm, connect(self.scheduler).workers()
+        if not present and not slurm:
+            self.progress.say(f"The scheduler at {self.scheduler} has no workers yet.")
+        return max(present, slurm.jobs * slurm.cores if slurm else 1)
+
+    def _processes(self, stage: str) -> int:
+        """A cluster is fed by many searches at once, each with several inner folds in flight."""
+        local = local_workers(self.snapshot)
+        if not self.scheduler or stage != "models" or self.snapshot.machine.workers:
+            return local
+        return max(local, min(self._capacity() // 2, affordable_workers(SEARCH_BYTES)))
+
+
+def _stage(step: Step) -> str:
+    if step.group in ("subjects", "cohort"):
+        return step.group
+    return "results" if step.group in ("results", "final_models") else "models"
+
+
+def _queues(nodes: Iterable[Node], graph: Mapping[str, Step]) -> dict[str, list[Task]]:
+    """Tasks by kind. Each model that is slow to start is a kind of its own."""
+    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for node in nodes:
+        groups[_kind(graph[node.asset])][node.part].append(node.asset)
+    return {
+        kind: [Task(tuple(assets), part) for part, assets in parts.items()]
+        for kind, parts in groups.items()
+    }
+
+
+def _kind(step: Step) -> str:
+    if step.model and step.model.network and step.model.view != "pca":
+        return step.model.name
+    return "folds" if step.scope == "fold" else step.group
