@@ -5,8 +5,9 @@ refitting under shuffled labels shows how far chance reaches, so the reference d
 and the costly models borrow its null. docs/statistics.md gives the false-positive rates.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class RefitNull:
     observed: float
     null: np.ndarray
     fixed_sd: float  # the null's SD if the decoder is not refitted
+
+    @classmethod
+    def of(cls, shuffle: Mapping[str, Any]) -> Self:
+        """From the shuffle control's result."""
+        return cls(shuffle["observed"], np.array(shuffle["null"]), shuffle["fixed_sd"])
 
     @property
     def p(self) -> float:

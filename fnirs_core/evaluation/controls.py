@@ -8,7 +8,7 @@ import pandas as pd
 from fnirs_core.cohort import MIN_SUBJECTS
 from fnirs_core.dataset import CohortData
 from fnirs_core.evaluation.chance import RefitNull, p_value, refit_null
-from fnirs_core.evaluation.design import Design, find_design
+from fnirs_core.evaluation.design import Design, Unit, find_design
 from fnirs_core.evaluation.plain import plain
 from fnirs_core.evaluation.reference import Rows, decodable
 from fnirs_core.evaluation.splits import derive_seed
@@ -21,6 +21,7 @@ from fnirs_core.windows import RECOVERY_S
 
 GUARD_S = 3.0  # between the end of the pre-stimulus span and the onset
 LONGEST_S, SHORTEST_S = 10.0, 2.0
+UNDERSHOOT_S = 30.0  # a response's tail lasts about this long after its stimulus ends
 CLOCK_KNOTS = 12
 MAX_POSITIONS = 120  # later trials are known by the clock alone
 
@@ -33,7 +34,8 @@ _ONE_STIMULUS = (
 def shuffle(data: CohortData) -> Result:
     """The reference decoder on shuffled labels. It beats chance if nearly every shuffle does."""
     rows = Rows.of(data.windows, data.cohort)
-    design, refit = _refit(data, data.dataset(VIEWS["response"]).x, rows, "shuffle")
+    design = find_design(rows.table, rows.y, data.study.windows.rest_class)
+    refit = _refit(data, data.dataset(VIEWS["response"]).x, rows, design, "shuffle")
     return plain(
         {
             "accuracy": refit.null.mean(),
@@ -52,39 +54,50 @@ def shuffle(data: CohortData) -> Result:
 def prestimulus(data: CohortData) -> Result:
     """Decode each trial from before its onset, in signals that no filter has spread back in time.
 
-    Every trial gets a span of the same length: the longest that three quarters of them allow.
+    Every trial gets a span of the same length: the longest that three in four of those with any
+    room allow.
     """
     trials = stimuli(data)
     if trials["label"].nunique() < 2:
         return _not_run(_ONE_STIMULUS)
-    trials = trials[trials["windows"] > 0]
-    room_s = np.concatenate(
-        [_quiet_s(data, name, own) for name, own in trials.groupby("subject", sort=False)]
-    )
-    length_s = float(np.clip(np.quantile(room_s, 0.25), SHORTEST_S, LONGEST_S))
-    trials = trials[room_s >= length_s - 1e-6]
+    unit = _unit(trials)
+    by_subject = trials.groupby("subject", sort=False)
+    room_s = np.concatenate([_quiet_s(data, name, own, unit) for name, own in by_subject])
+    usable = (trials["windows"] > 0).to_numpy() & (room_s >= SHORTEST_S - 1e-6)
+    length_s = min(np.quantile(room_s[usable], 0.25), LONGEST_S) if usable.any() else LONGEST_S
+    trials = trials[usable & (room_s >= length_s - 1e-6)]
     if (keep := decodable(trials)) is None:
         return _not_run(
             f"fewer than {MIN_SUBJECTS} subjects have trials of two classes with "
             f"{GUARD_S + SHORTEST_S:g} s of quiet signal before them. Quiet starts with the "
-            f"recording, or {RECOVERY_S:g} s after the previous event's end."
+            f"recording, or {RECOVERY_S:g} s after the previous event's end "
+            f"({UNDERSHOOT_S:g} s within a block of one class)."
         )
     trials = trials[keep]
     by_subject = trials.groupby("subject", sort=False)
     x = np.concatenate([_before(data, name, own, length_s) for name, own in by_subject])
-    return _decode(data, x, trials, "prestimulus") | {"length_s": round(length_s, 2)}
+    return _decode(data, x, trials, unit, "prestimulus") | {"length_s": round(float(length_s), 2)}
 
 
-def _quiet_s(data: CohortData, name: str, trials: pd.DataFrame) -> list[float]:
-    """How long a span each trial allows, clear of every earlier event's response and of gaps."""
+def _quiet_s(data: CohortData, name: str, trials: pd.DataFrame, unit: Unit) -> np.ndarray:
+    """How long a span each trial allows, clear of every earlier event's response and of gaps.
 
-    def room_s(run: Run, onset_s: float) -> float:
+    Within a block the previous trial has the same class, so even its undershoot would give the
+    class away, and a true response would be flagged.
+    """
+
+    def free_from_s(run: Run, onset_s: float) -> float:
         busy = [(e.onset_s, e.onset_s + e.duration_s + RECOVERY_S) for e in run.events]
-        stops = [stop for start, stop in (*busy, *run.gaps_s) if start < onset_s]
-        return onset_s - GUARD_S - max([0.0, *stops])
+        return max([0.0, *(stop for start, stop in (*busy, *run.gaps_s) if start < onset_s)])
 
-    runs = {run.name: run for run in data.load(name).raw.runs}
-    return [room_s(runs[run], s) for run, s in zip(trials["run"], trials["onset_s"], strict=True)]
+    runs, onsets_s = {run.name: run for run in data.load(name).raw.runs}, trials["onset_s"]
+    free_s = np.array(
+        [free_from_s(runs[r], s) for r, s in zip(trials["run"], onsets_s, strict=True)]
+    )
+    if unit != "trial":
+        ends_s = (onsets_s + trials["duration_s"]).groupby([trials["run"], trials["label"]])
+        free_s = np.fmax(free_s, ends_s.shift().to_numpy() + UNDERSHOOT_S)
+    return onsets_s.to_numpy() - GUARD_S - free_s
 
 
 def _before(data: CohortData, name: str, trials: pd.DataFrame, length_s: float) -> np.ndarray:
@@ -114,14 +127,15 @@ def clock(data: CohortData) -> Result:
             "each run holds one class, and the files' names do not say in what order the runs "
             "were recorded. If it was the same for everyone, drift may pass for a response."
         )
-    x = clock_features(trials, across_runs=known)
+    x, unit = clock_features(trials, across_runs=known), _unit(trials)
     scored = (trials["windows"] > 0).to_numpy()
     x, trials = x[scored], trials[scored]
     if (keep := decodable(trials)) is None:
         return _not_run(f"fewer than {MIN_SUBJECTS} subjects have trials of two classes.")
     x, trials = x[keep], trials[keep]
     spread = np.sqrt(x.var(axis=0).mean()) or 1.0
-    return _decode(data, (x - x.mean(axis=0)) / spread, trials, "clock") | {"across_runs": known}
+    x = (x - x.mean(axis=0)) / spread
+    return _decode(data, x, trials, unit, "clock") | {"across_runs": known}
 
 
 def clock_features(trials: pd.DataFrame, *, across_runs: bool) -> np.ndarray:
@@ -141,18 +155,21 @@ def clock_features(trials: pd.DataFrame, *, across_runs: bool) -> np.ndarray:
     return np.hstack(columns)
 
 
-def _refit(data: CohortData, x: np.ndarray, rows: Rows, name: str) -> tuple[Design, RefitNull]:
+def _unit(trials: pd.DataFrame) -> Unit:
+    """Read from all the trials, since a control may keep too few to show it."""
+    return find_design(trials, pd.factorize(trials["label"])[0]).unit
+
+
+def _refit(data: CohortData, x: np.ndarray, rows: Rows, design: Design, name: str) -> RefitNull:
     study = data.study
-    design = find_design(rows.table, rows.y, study.windows.rest_class)
-    seed = derive_seed(study.seed, name)
-    return design, refit_null(x, rows, design, study.evaluation.permutations, seed)
+    return refit_null(x, rows, design, study.evaluation.permutations, derive_seed(study.seed, name))
 
 
-def _decode(data: CohortData, x: np.ndarray, trials: pd.DataFrame, name: str) -> Result:
+def _decode(data: CohortData, x: np.ndarray, trials: pd.DataFrame, unit: Unit, name: str) -> Result:
     rows = Rows.of(trials, data.cohort)
     if len(rows.folds) < 2:
         return _not_run("all the subjects who have usable trials lie in one fold.")
-    _, refit = _refit(data, x, rows, name)
+    refit = _refit(data, x, rows, find_design(trials, rows.y, unit=unit), name)
     return plain(
         {
             "accuracy": refit.observed,

@@ -49,7 +49,7 @@ def compute_statistics(
     )
     folds = pd.Series({name: fold for fold, held in cohort.folds.items() for name in held})
     shuffle, trials = analyses["control_shuffle"], analyses["trial_summary"]
-    reference = RefitNull(shuffle["observed"], np.array(shuffle["null"]), shuffle["fixed_sd"])
+    reference = RefitNull.of(shuffle)
     models = _models(study, cohort, predictions, scores, reference, folds) if names else {}
     ranking = sorted(models, key=lambda name: -round(models[name]["balanced_accuracy"], 9))
     margin = models[ranking[0]]["balanced_accuracy"] - shuffle["chance"] if ranking else 0.0
