@@ -9,7 +9,7 @@ import dagster as dg
 from pydantic import BaseModel
 from tzlocal import get_localzone_name
 
-from fnirs_assets.hashes import hash_value, stamp
+from fnirs_assets.hashes import stamp
 from fnirs_assets.home import WATCH
 from fnirs_assets.instance import close_dead_runs, is_busy
 from fnirs_assets.partitions import backfill_is_active, sync_partitions

@@ -38,15 +38,20 @@ def load_machine() -> Machine:
     saved = validate(Machine, read_toml(path) if path.is_file() else {}, path)
     values: dict[str, Any] = saved.model_dump()
     values["model_files"] = [path.parent / file.expanduser() for file in saved.model_files]
-    given = {key: os.environ[name] for key, name in VARIABLES.items() if os.environ.get(name)}
-    named = filter(None, given.pop("model_files", "").split(os.pathsep))
-    values["model_files"] += [Path(file).expanduser().resolve() for file in named]
+    given: dict[str, Any] = {
+        key: os.environ[name] for key, name in VARIABLES.items() if os.environ.get(name)
+    }
+    given["model_files"] = list(dict.fromkeys([*values["model_files"], *_named_files()]))
     return validate(Machine, values | given, "The FNIRS_ environment variables")
+
+
+def _named_files() -> list[Path]:
+    named = os.environ.get(VARIABLES["model_files"], "").split(os.pathsep)
+    return [Path(file).expanduser().resolve() for file in named if file]
 
 
 def as_variables(workers: int | None, scheduler: str | None, files: list[Path]) -> dict[str, str]:
     """A command's options in the form that every process it starts will read."""
-    named = [*filter(None, os.environ.get("FNIRS_MODELS", "").split(os.pathsep)), *files]
-    models = os.pathsep.join(str(Path(file).expanduser().resolve()) for file in named)
+    models = os.pathsep.join(str(file.resolve()) for file in [*_named_files(), *files])
     given = {"workers": workers, "scheduler": scheduler, "model_files": models}
     return {VARIABLES[key]: str(value) for key, value in given.items() if value}

@@ -26,7 +26,7 @@ def plan(snapshot: Snapshot, *, retry: bool = False) -> Plan:
     for node in nodes(snapshot):
         status = snapshot.status(node)
         if status.cause:
-            due[node] = "waiting for what lies upstream"
+            due[node] = "waiting: redone if its inputs come out changed"
         elif not status.manifest:
             due[node] = f"{status.state}: {status.reason}"
         elif status.failed and retry:

@@ -67,6 +67,6 @@ class Runs(SqliteRunStorage):
 
 class Schedules(SqliteScheduleStorage):
     @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> SqliteScheduleStorage:
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> Any:
         with _creation_lock(config_value["base_dir"]):
             return cls.from_local(config_value["base_dir"], inst_data)

@@ -114,9 +114,10 @@ class Store:
         for name, content in files.items():
             atomic.write_if_changed(folder / name, content)
         manifest = Manifest(files={n: hash_bytes(files[n]) for n in sorted(files)}, **about)
-        atomic.write_if_changed(folder / MANIFEST, manifest.model_dump_json(indent=1).encode())
+        text = manifest.model_dump_json(indent=1).encode()
+        atomic.write_if_changed(folder / MANIFEST, text)
         kept = {folder / name for name in (*files, MANIFEST)}
         for path in folder.rglob("*"):
             if path not in kept and path.is_file():
                 path.unlink()
-        return manifest
+        return Manifest.model_validate_json(text)  # just as a later reader will find it

@@ -58,7 +58,7 @@ def search_seconds(model: Model, size: Size, study: Study) -> float:
     return trials * TRIAL_S + fits * fit_seconds(model, size, study, 1 - 1 / inner)
 
 
-def _tried(model: Model, study: Study) -> list[Params]:
+def _tried(model: Model, study: Study) -> Sequence[Params]:
     """Stand-ins for the search's trials."""
     budget, draw = study.budget(network=model.network), random.Random(0).choice
     drawn = [{k: draw(v) for k, v in model.space(budget).items()} for _ in range(50)]

@@ -53,11 +53,11 @@ class Cleaning(Section):
 
 
 class Windows(Section):
-    length_s: float = Field(30.0, ge=1, le=3600)
-    stride_s: float | None = Field(None, ge=0.1)
+    length_s: float = Field(default=30.0, ge=1, le=3600)
+    stride_s: float | None = Field(default=None, ge=0.1)
     anchor: Literal["onset", "end"] = "onset"
     offset_s: float = 0.0
-    rest_class: str | None = Field(None, min_length=1)
+    rest_class: str | None = Field(default=None, min_length=1)
 
     @property
     def step_s(self) -> float:
@@ -76,9 +76,9 @@ class Tuning(Section):
     """Overrides of the preset's budget."""
 
     trials: PositiveInt | None = None
-    inner_folds: int | None = Field(None, ge=2)
+    inner_folds: int | None = Field(default=None, ge=2)
     network_trials: PositiveInt | None = None
-    network_inner_folds: int | None = Field(None, ge=2)
+    network_inner_folds: int | None = Field(default=None, ge=2)
     epochs: (
         Annotated[tuple[PositiveInt, ...], BeforeValidator(_listed), Field(min_length=1)] | None
     ) = None
@@ -86,8 +86,8 @@ class Tuning(Section):
 
 
 class Evaluation(Section):
-    folds: int | None = Field(None, ge=2)
-    permutations: int = Field(999, ge=99, le=100_000)
+    folds: int | None = Field(default=None, ge=2)
+    permutations: int = Field(default=999, ge=99, le=100_000)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Study(Section):
     preset: Literal["quick", "standard", "paper"] = "standard"
     models: Annotated[Names, Field(min_length=1)] | None = None
     final_models: Names | None = None
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     labels: dict[str, Names] = Field(default_factory=dict)
     haemoglobin: Haemoglobin = Haemoglobin()
     cleaning: Cleaning = Cleaning()

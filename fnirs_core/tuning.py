@@ -97,7 +97,8 @@ def tune(
     splits = tuple(inner_splits(train, budget.inner_folds, seed))
     fits = Fits(model.name, model.learner, seed)
     folds = _InnerFolds(data, fits, splits, pool or LocalPool(), {} if cache is None else cache)
-    search, space, rows = new_search(model, budget, seed), model.space(budget), []
+    search, space = new_search(model, budget, seed), model.space(budget)
+    rows: list[tuple[Any, ...]] = []
     for _ in range(trial_count(space, budget)):
         trial = search.ask()
         params = suggest(trial, space)

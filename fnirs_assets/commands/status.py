@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from fnirs_assets.commands.output import print_sentences, print_table
+from fnirs_assets.commands.output import print_sentences
 from fnirs_assets.planner import nodes, plan, summarise
 from fnirs_assets.snapshot import COHORT, Snapshot
 from fnirs_assets.timing import Clock, local_workers, spoken
@@ -28,7 +28,9 @@ def print_status(folder: Path) -> None:
         print("Everything is up to date.")
         return
     print(f"{len(due)} of {len(nodes(snapshot))} outputs are stale or missing:\n")
-    print_table([("Asset", "For", "Why"), *summarise(due)])
+    for assets, parts, why in summarise(due):
+        print_sentences([f"{assets}{f' ({parts})' * bool(parts)}"])
+        print(f"    {why}")
     workers = local_workers(snapshot)
     seconds = Clock(snapshot).wall_seconds(due, workers)
     print(f"\nEstimated time: about {spoken(seconds)} with {counted(workers, 'worker')}.")
