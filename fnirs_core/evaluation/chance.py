@@ -92,7 +92,8 @@ def borrow_null(
     observed = [float(rows.scores(rows.y[None], one).mean()) for one in predicted]
     batches = shuffles(rows, design, len(reference.null), seed)
     fixed = np.hstack([[rows.scores(y, one).mean(axis=1) for one in predicted] for y in batches])
-    centre = fixed.mean(axis=1)
+    # Predicting a class that a subject lacks lowers the null; that must not lower the bar.
+    centre = np.maximum(fixed.mean(axis=1), rows.chance)
     width = np.maximum(fixed.std(axis=1) * reference.widening, max(reference.null.std(), TIE))
     shape = np.sort(reference.null - reference.null.mean()) / max(reference.null.std(), TIE)
     best = shape[fixed.argsort(axis=1, kind="stable").argsort(axis=1).max(axis=0)]

@@ -104,7 +104,9 @@ def _average(
         }
         for at, signal in enumerate(signal_names(layout))
     }
-    by_channel = _mean(_mean(responses[:, :, time_s > 0, 0], axis=2), axis=0)
+    # A median, or one subject's noisy channel would set the scale for all.
+    after = np.ma.masked_invalid(_mean(responses[:, :, time_s > 0, 0], axis=2))
+    by_channel = np.ma.median(after, axis=0).filled(np.nan)
     return {"time_s": time_s, "signals": result, "hbo_by_channel": by_channel}
 
 

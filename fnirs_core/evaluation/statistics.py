@@ -81,8 +81,8 @@ def compute_statistics(
             "tukey": comparisons.tukey(accuracy),
             "friedman": comparisons.friedman(balanced),
             "paired": comparisons.paired(balanced[ranking], folds),
-            "duration_tests": _class_tests(trials["duration_s"]),
-            "value_tests": _class_tests(trials["value"]),
+            "duration_tests": class_tests(trials["duration_s"]),
+            "value_tests": class_tests(trials["value"]),
             "excluded": cohort.excluded,
             "left_out": cohort.left_out,
             "failed": failed,
@@ -159,7 +159,7 @@ def judge_controls(analyses: Mapping[str, Result], best_margin: float) -> list[R
     return controls
 
 
-def _class_tests(means: Mapping[str, list[float | None]]) -> list[Result]:
+def class_tests(means: Mapping[str, list[float | None]]) -> list[Result]:
     """Wilcoxon's test between classes, on each subject's mean (paper, figure 7)."""
     pairs = combinations(means, 2) if len(means) <= ALL_PAIRS_UP_TO else pairwise(means)
     rows = []

@@ -26,7 +26,11 @@ def percent(share: float) -> str:
 
 
 def p_text(p: float) -> str:
-    return f"{p:.1e}" if p < 0.0001 else f"{p:.4f}" if p < 0.00095 else f"{p:.3f}"
+    return "< 0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.00095 else f"{p:.3f}"
+
+
+def p_clause(p: float) -> str:
+    return f"p = {p_text(p)}".replace("= <", "<")
 
 
 def counted(count: int, noun: str) -> str:
@@ -82,7 +86,7 @@ def _accuracy(statistics: Statistics) -> list[str]:
     sentences = [
         f"{subject} has a balanced accuracy of {percent(best['balanced_accuracy'])} on held-out "
         f"subjects (95% interval {low} to {high}), where chance is "
-        f"{percent(statistics['chance'])}. It {verb} (p = {p_text(best['p_adjusted'])}{allowing})."
+        f"{percent(statistics['chance'])}. It {verb} ({p_clause(best['p_adjusted'])}{allowing})."
     ]
     above = sum(model["significant"] for model in models.values())
     if several and above:
@@ -90,10 +94,14 @@ def _accuracy(statistics: Statistics) -> list[str]:
             pair["first"] == statistics["best"] and pair["p_holm"] <= statistics["alpha"]
             for pair in statistics["paired"]
         )
+        lead = (
+            f"Paired tests put {best['title']} ahead of {worse} of the others."
+            if worse
+            else f"Paired tests cannot tell {best['title']} from any of the others."
+        )
         sentences.append(
-            f"{above} of {len(models)} models {'beats' if above == 1 else 'beat'} chance. In "
-            f"paired tests {best['title']} is ahead of {worse or 'none'} of the others. The top "
-            "score of several is a little optimistic."
+            f"{above} of {len(models)} models {'beats' if above == 1 else 'beat'} chance. {lead} "
+            "The top score of several is a little optimistic."
         )
     return sentences
 
@@ -102,7 +110,7 @@ def explain_control(control: Mapping[str, Any]) -> str:
     return (
         f"Control flagged: {CONTROL_TITLES[control['name']].lower()} alone gives "
         f"{percent(control['accuracy'])} (chance {percent(control['chance'])}, "
-        f"p = {p_text(control['p_holm'])}). {_MEANING[control['name']]}"
+        f"{p_clause(control['p_holm'])}). {_MEANING[control['name']]}"
     )
 
 
@@ -111,14 +119,14 @@ def _controls(statistics: Statistics) -> list[str]:
     sentences = [explain_control(control) for control in controls if control["flagged"]]
     if not sentences:
         run = [CONTROL_TITLES[c["name"]].lower() for c in controls if c["p"] is not None]
-        sentences.append(f"No control undermines the result ({'; '.join(run)}).")
+        sentences.append(f"No control is flagged ({'; '.join(run)}).")
     if statistics["same_order"]:
         sentences.append(
             "Every subject had the classes in the same order, so class cannot be separated from "
             "time."
         )
     return sentences + [
-        f"One control could not be run, {CONTROL_TITLES[c['name']].lower()}: {c['reason']}"
+        f"Control not run ({CONTROL_TITLES[c['name']].lower()}): {c['reason']}"
         for c in controls
         if c["p"] is None
     ]

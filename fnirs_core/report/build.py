@@ -50,7 +50,7 @@ def _page(inputs: ReportInputs, figures: dict[str, bytes], tables: dict[str, Tab
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=verdict.percent, p=verdict.p_text, counted=verdict.counted)
+    environment.filters.update(percent=verdict.percent, p=verdict.p_clause, counted=verdict.counted)
     environment.globals.update(
         inputs=inputs,
         study=inputs.study,

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from fnirs_core.report.inputs import ReportInputs
-from fnirs_core.report.table import Table, number, share, text
+from fnirs_core.report.table import Table, number, text
 
 
 def classes(inputs: ReportInputs) -> Table:
@@ -67,13 +67,7 @@ def quality(inputs: ReportInputs) -> Table:
 
 
 def window_sweep(inputs: ReportInputs) -> Table:
-    columns = [
-        number("Length, s", "length_s", "g"),
-        share("Balanced accuracy", "accuracy"),
-        number("Trials", "trials"),
-        number("Windows", "windows"),
-    ]
-    return Table(pd.DataFrame(inputs.analyses["window_sweep"]["lengths"]), columns)
+    return Table(pd.DataFrame(inputs.analyses["window_sweep"]["lengths"]))
 
 
 def information(key: str, inputs: ReportInputs) -> Table:
@@ -90,9 +84,9 @@ TABLES = {
     "excluded": excluded,
     "dropped_trials": dropped_trials,
     "quality": quality,
-    "window_sweep": window_sweep,
-    "accuracy_by_channel": partial(information, "channels"),
-    "accuracy_by_time": partial(information, "seconds"),
+    "window_length": window_sweep,
+    "channels": partial(information, "channels"),
+    "seconds": partial(information, "seconds"),
     "learning_curve": partial(information, "subjects"),
     "input_hashes": input_hashes,
 }

@@ -32,6 +32,8 @@ def render(draw: Draw, inputs: ReportInputs) -> bytes | None:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         if (figure := draw(inputs)) is None:
             return None
+        if inputs.cohort.simulated:  # a figure may be copied without its page
+            figure.supxlabel("Simulated data", x=0.995, ha="right", size=7.5, color=GREY)
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()
@@ -50,12 +52,8 @@ def label(name: str) -> str:
     return name if len(name) <= LABEL_CHARACTERS else f"{name[:half]}…{name[1 - half :]}"
 
 
-def colour(index: int) -> str:
-    return PALETTE[index % len(PALETTE)]
-
-
 def line_style(index: int) -> dict[str, Any]:
-    return {"color": colour(index), "linestyle": DASHES[index % len(DASHES)]}
+    return {"color": PALETTE[index % len(PALETTE)], "linestyle": DASHES[index % len(DASHES)]}
 
 
 def legend(figure: Figure, handles: Sequence[Any], names: Iterable[str]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -14,9 +15,9 @@ from fnirs_core.report.drawing import (
     GREY,
     INK,
     LIGHT,
+    PALETTE,
     VERMILION,
     chance_line,
-    colour,
     jitter,
     label,
     legend,
@@ -60,13 +61,14 @@ def order(inputs: ReportInputs) -> Figure | None:
     for row, numbers in zip(grid, orders.values(), strict=True):
         row[: len(numbers)] = numbers
     figure, (axes,) = panels(np.clip(0.8 + 0.16 * max(len(orders), 1.4 * len(shown)), 2, 4.5))
-    colours = ListedColormap([colour(index) for index in range(len(classes))])
+    many = len(classes) > len(PALETTE)
+    colours = colormaps["viridis"].resampled(len(classes)) if many else ListedColormap(PALETTE)
     extent = (0.5, grid.shape[1] + 0.5, len(grid) - 0.5, -0.5)
-    axes.imshow(grid, cmap=colours, vmin=-0.5, vmax=len(classes) - 0.5, extent=extent)
+    axes.imshow(grid, cmap=colours, vmin=-0.5, vmax=colours.N - 0.5, extent=extent)
     name_ticks(axes.yaxis, list(orders), 22)
     axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="Trial, in the order recorded")
-    legend(figure, [Patch(color=colour(at)) for at in shown], (classes[at] for at in shown))
+    legend(figure, [Patch(color=colours(at)) for at in shown], (classes[at] for at in shown))
     return figure
 
 

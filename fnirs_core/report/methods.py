@@ -1,7 +1,7 @@
 """The methods paragraph, from the study's real settings."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
 from fnirs_core.cleaning.wavelet import LOWEST_HZ, WAVELET
 from fnirs_core.evaluation.verdict import UNITS, counted
@@ -41,11 +41,13 @@ def paragraph(inputs: ReportInputs) -> str:
 
 def _data(inputs: ReportInputs) -> Iterator[str]:
     cohort, layout = inputs.cohort, inputs.cohort.layout
-    excluded = f", after excluding {len(cohort.excluded)}" if cohort.excluded else ""
+    excluded = (
+        f"; {counted(len(cohort.excluded), 'further subject')} excluded" if cohort.excluded else ""
+    )
     yield (
         f"We analysed {'simulated ' if cohort.simulated else ''}fNIRS recordings of "
-        f"{len(cohort.subjects)} subjects{excluded} ({counted(len(layout.channels), 'channel')}, "
-        f"{layout.rate_hz:.4g} Hz), with {inputs.statistics['trials']:,} trials of "
+        f"{len(cohort.subjects)} subjects ({counted(len(layout.channels), 'channel')}, "
+        f"{layout.rate_hz:.4g} Hz{excluded}), with {inputs.statistics['trials']:,} trials of "
         f"{len(cohort.classes)} classes ({', '.join(cohort.classes)}), following {PAPER}."
     )
 
@@ -89,8 +91,8 @@ def _models(inputs: ReportInputs) -> Iterator[str]:
     classical, networks = (paper_models(inputs, network=network) for network in (False, True))
     if classical or networks:
         yield (
-            f"{listed(SIGNALS[name] for name in study.features.signals)} was z-scored and scaled "
-            "to 0–1 per subject and channel, without labels."
+            f"We z-scored {listed(SIGNALS[name] for name in study.features.signals)} and scaled "
+            "each channel to 0–1 over each subject's whole recording, without labels."
         )
     if classical:
         yield (
@@ -162,24 +164,25 @@ def _tests(inputs: ReportInputs) -> Iterator[str]:
             "correction."
         )
     sources = {
-        "prestimulus": "the signal before the stimulus",
-        "clock": "the clock and trial order alone",
-        "shuffle": "shuffled labels",
+        "prestimulus": "from the signal before the stimulus",
+        "clock": "from the clock and trial order alone",
+        "shuffle": "with shuffled labels",
     }
     run = [control for control in statistics["controls"] if control["p"] is not None]
     flagged = [sources[control["name"]] for control in run if control["flagged"]]
     yield (
-        f"As controls we decoded from {listed(sources[control['name']] for control in run)}; "
-        + (f"decoding from {listed(flagged)} was flagged." if flagged else "none was flagged.")
+        f"As controls we decoded {listed(sources[control['name']] for control in run)}; "
+        + (f"decoding {listed(flagged)} was flagged." if flagged else "none was flagged.")
     )
     version = inputs.versions.get("fnirs-pain", "")
     yield f"The analysis used {f'fnirs-pain {version}'.strip()} with seed {inputs.study.seed}."
 
 
-def settings(study: Study) -> dict[str, Any]:
+def settings(study: Study) -> dict[str, str]:
     """Every setting in force by its name in study.toml, but not where the recordings lie."""
     flat = {}
     for key, value in study.model_dump(mode="json", exclude={"recordings": {"path"}}).items():
         section = value if isinstance(value, Mapping) else {"": value}
         flat |= {f"{key}.{name}".rstrip("."): item for name, item in section.items()}
-    return {name: value for name, value in flat.items() if value not in (None, [])}
+    chosen = {name: value for name, value in flat.items() if value not in (None, [])}
+    return {name: json.dumps(value, ensure_ascii=False) for name, value in chosen.items()}

@@ -1,6 +1,7 @@
 """Figures of the models' scores, comparisons and searches."""
 
 from math import ceil
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
@@ -85,8 +86,16 @@ def confusion(inputs: ReportInputs) -> Figure:
     margin = size / (4 if size <= 4 else 6)
     step_x, step_y = size + 1.5 * margin, size + 2.1 * margin
     width, height = (5 if size <= 4 else 3) * step_x, ceil(len(models) / across) * step_y
-    figure = Figure(figsize=(WIDTH_IN, WIDTH_IN * height / width))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+    names = (f"{at}: {label(name)}" for at, name in enumerate(inputs.cohort.classes, 1))
+    key = [
+        "Rows are true classes and columns predicted; cells are % of the row.",
+        *wrap(",  ".join(names), 100),
+    ]
+    grid_in, key_in = WIDTH_IN * height / width, 0.15 + 0.18 * len(key)
+    figure = Figure(figsize=(WIDTH_IN, grid_in + key_in))
+    foot = key_in / (grid_in + key_in)
+    figure.text(0.5, foot, "\n".join(key), ha="center", va="top", linespacing=1.4)
+    axes = figure.add_axes((0, foot, 1, 1 - foot), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     for index, model in enumerate(models):
         left = index % across * step_x + margin + (width - across * step_x) / 2
@@ -100,7 +109,7 @@ def confusion(inputs: ReportInputs) -> Figure:
             _number(axes, left - margin / 3, top + at + 0.5, str(at + 1), dark=False)
             _number(axes, left + at + 0.5, top + size + margin / 3, str(at + 1), dark=False)
         for (row, column), value in np.ndenumerate(shares if size <= NUMBERED_CLASSES else []):
-            _number(axes, left + column + 0.5, top + row + 0.5, f"{value:.0f}%", dark=value > 60)
+            _number(axes, left + column + 0.5, top + row + 0.5, f"{value:.0f}", dark=value > 60)
     return figure
 
 
