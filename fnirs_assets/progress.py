@@ -10,6 +10,7 @@ from rich.console import Console
 from fnirs_assets.timing import spoken
 
 LINE_EVERY_S = 15
+TRUST = 0.15  # the estimate weighs as much as this share of a stage, measured
 
 
 class Progress:
@@ -20,7 +21,7 @@ class Progress:
 
     @contextmanager
     def stage(
-        self, name: str, costs: Sequence[float], later: float
+        self, name: str, costs: Sequence[float], later: float, workers: int
     ) -> Iterator[Callable[[float], None]]:
         """Gives a function to call with each finished task's cost. `later` is other stages'."""
         started, finished = time.monotonic(), []
@@ -29,7 +30,9 @@ class Progress:
 
             def advance(cost: float) -> None:
                 finished.append(cost)
-                pace = (time.monotonic() - started) / sum(finished)
+                # The first tasks are slowed by start-up, so the estimate gives way gradually.
+                trust_s = TRUST * sum(costs)
+                pace = (time.monotonic() - started + trust_s / workers) / (sum(finished) + trust_s)
                 left = pace * (sum(costs) - sum(finished) + later)
                 # The short stages before the models say little of the pace to come.
                 known = name == "models" and len(finished) < len(costs)

@@ -126,7 +126,7 @@ class _Refresh:
         queues = dict(sorted(queues.items(), key=lambda item: -sum(map(cost, item[1]))))
         costs = [cost(task) for tasks in queues.values() for task in tasks]
         later = sum(map(clock.seconds, due)) - sum(costs)
-        with self.progress.stage(stage, costs, later) as advance:
+        with self.progress.stage(stage, costs, later, min(self._capacity(), len(costs))) as advance:
             workers = self._processes(stage)
             return crew.run(queues, workers, lambda task: advance(cost(task)), retry=retry)
 

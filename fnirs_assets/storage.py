@@ -54,6 +54,13 @@ class Events(ConsolidatedSqliteEventLogStorage):
     def _connect(self) -> Any:
         return _transaction(self._conn_string)
 
+    def has_table(self, table_name: str) -> bool:
+        """Asked before most queries, and a table never goes away."""
+        known = vars(self).setdefault("_tables", set())
+        if table_name not in known and super().has_table(table_name):
+            known.add(table_name)
+        return table_name in known
+
 
 class Runs(SqliteRunStorage):
     @classmethod

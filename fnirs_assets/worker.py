@@ -41,7 +41,7 @@ def start(parent: int) -> None:
 
 
 @cache
-def _open(folder: Path) -> "tuple[dg.JobDefinition, dg.DagsterInstance]":
+def open_study(folder: Path) -> "tuple[dg.JobDefinition, dg.DagsterInstance]":
     from fnirs_assets.instance import open_instance
     from fnirs_assets.repository import build_definitions
 
@@ -54,7 +54,7 @@ def execute(folder: Path, task: Task, *, retry: bool) -> str | None:
 
     from fnirs_assets.assets.build import KEEP_FAILURES
 
-    job, instance = _open(folder)
+    job, instance = open_study(folder)
     result = job.execute_in_process(
         run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
         instance=instance,

@@ -150,8 +150,20 @@ def load_study(folder: Path | str) -> Study:
         raise FnirsError(
             f"{path} does not exist. Create it with: fnirs init {folder} --recordings DIR"
         )
-    study = validate(Study, {"recordings": {}} | read_toml(path), path)
+    values = read_toml(path)
+    _refuse_misplaced(values, path)
+    study = validate(Study, {"recordings": {}} | values, path)
     where = (path.parent / study.recordings.path.expanduser()).resolve()
     return study.model_copy(
         update={"recordings": study.recordings.model_copy(update={"path": where})}
     )
+
+
+def _refuse_misplaced(values: dict[str, Any], path: Path) -> None:
+    """In TOML a line added at the end of the file belongs to the last section."""
+    for section, table in values.items():
+        for key in ("preset", "models", "final_models", "seed"):
+            if isinstance(table, dict) and key in table:
+                raise FnirsError(
+                    f'{path}: "{key}" stands under [{section}]. Move it above the first [section].'
+                )

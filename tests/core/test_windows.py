@@ -1,0 +1,107 @@
+"""Window placement against hand calculation, and the choice of the cohort."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.pipeline import prepare
+from fnirs_core.simulate import Protocol, simulate_cohort, simulate_subject
+from fnirs_core.study import Study, Windows
+from fnirs_core.subject import Event, Run, Subject
+from fnirs_core.views.registry import VIEWS
+from fnirs_core.windows import place_windows
+
+
+def place(events, seconds=200, labels=None, **options):
+    run = Run("1", np.zeros((seconds * 2, 1), np.float32), events=tuple(Event(*e) for e in events))
+    return place_windows(Subject("s", (run,), ("a",), 2.0), labels or {}, Windows(**options))
+
+
+@pytest.mark.parametrize(
+    ("events", "options", "starts"),
+    [
+        ([(10, 5, "a")], {}, [10]),  # a short trial still gets one
+        ([(10, 60, "a")], {}, [10, 25, 40]),
+        ([(10, 59, "a")], {}, [10, 25]),
+        ([(10, 5, "a"), (39, 5, "b")], {}, [39]),  # the first would reach into the second
+        ([(171, 5, "a")], {}, []),  # past the run's end
+        ([(10, 50, "a")], {"anchor": "end"}, [15, 30]),
+        ([(10, 20, "a")], {"length_s": 10, "stride_s": 10, "offset_s": 3}, [13, 23]),
+        ([(50, 10, "a")], {"rest_class": "rest"}, [20, 50, 170]),
+    ],
+)
+def test_starts(events, options, starts):
+    assert list(place(events, **options).windows["start_s"]) == starts
+
+
+def test_labels_group_names_and_ignore_the_rest():
+    events = [(0, 5, "VAS 3"), (40, 5, "vas3"), (45, 1, "cough"), (80, 5, "7.0")]
+    windows = place(events, labels={"low": ["VAS 3", "VAS3"], "high": ["7"]}).windows
+    assert list(zip(windows["trial"], windows["label"], strict=True)) == [
+        (1, "low"),
+        (2, "low"),
+        (3, "high"),
+    ]
+
+
+def test_overlapping_classes_leave_the_run_out():
+    assert "overlaps" in place([(10, 30, "a"), (20, 30, "b")]).left_out["1"]
+
+
+@settings(derandomize=True, max_examples=100, database=None, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 40), st.integers(1, 60)), min_size=1, max_size=6),
+    st.integers(2, 40),
+    st.sampled_from(["onset", "end"]),
+    st.integers(-5, 5),
+)
+def test_no_window_touches_another_trial(spans, length_s, anchor, offset_s):
+    edges = np.cumsum(spans).reshape(-1, 2)
+    events = [(float(a), float(b - a), "ab"[n % 2]) for n, (a, b) in enumerate(edges)]
+    for row in place(
+        events, length_s=length_s, anchor=anchor, offset_s=offset_s
+    ).windows.itertuples():
+        assert 0 <= row.start_s <= 200 - length_s
+        others = np.delete(edges, row.trial - 1, axis=0)
+        assert ((others[:, 1] <= row.start_s) | (others[:, 0] >= row.start_s + length_s)).all()
+
+
+PROTOCOL = Protocol(4, channels=8, rate_hz=2, classes=2)
+STUDY = Study.model_validate({"recordings": {"path": "."}})
+
+
+def only(subject, label):
+    runs = (replace(r, events=tuple(e for e in r.events if e.label == label)) for r in subject.runs)
+    return replace(subject, runs=tuple(runs))
+
+
+def test_the_cohort_says_why_it_leaves_each_subject_out():
+    subjects = simulate_cohort(PROTOCOL)
+    subjects[3] = only(subjects[3], "low")
+    subjects += [simulate_subject(replace(PROTOCOL, channels=3), 5), simulate_subject(PROTOCOL, 6)]
+    cohort = prepare(STUDY, [*subjects, replace(subjects[0], name="sub-07")]).cohort
+    assert "only one class" in cohort.excluded["sub-04"]
+    assert "another montage" in cohort.excluded["sub-05"]
+    assert "sub-01" in cohort.excluded["sub-07"]
+    assert {"sub-02", "sub-03", "sub-06"} <= set(cohort.subjects)
+
+
+def test_patients_against_controls_is_refused():
+    groups = zip(simulate_cohort(PROTOCOL), ["low", "high"] * 2, strict=True)
+    with pytest.raises(FnirsError, match="patients against controls"):
+        prepare(STUDY, [only(subject, label) for subject, label in groups])
+
+
+def test_channels_are_joined_by_name():
+    subjects = simulate_cohort(PROTOCOL)
+    runs = tuple(replace(r, hbo=r.hbo[:, ::-1], hbr=r.hbr[:, ::-1]) for r in subjects[3].runs)
+    turned = replace(subjects[3], runs=runs, channels=subjects[3].channels[::-1])
+    for view in (VIEWS["pca"], VIEWS["scaled"]):
+        first, second = (
+            prepare(STUDY, [*subjects[:3], s]).dataset(view).x for s in (subjects[3], turned)
+        )
+        np.testing.assert_allclose(first, second, atol=1e-5)
