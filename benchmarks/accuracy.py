@@ -1,9 +1,10 @@
 """Leave-one-subject-out accuracy of our decoders and of BenchNIRS, on the same windows.
 
     python benchmarks/accuracy.py RECORDINGS --pattern "{subject}_{label}_HBA_*.csv" --peer PYTHON
+    python benchmarks/accuracy.py --peer PYTHON  # ten varied simulated cohorts
 
 PYTHON is that of an environment with `benchnirs`. BenchNIRS gets twelve tries, and is credited
-with the best; each of our models gets one.
+with the best; each of our models gets one. Figures are balanced accuracy.
 """
 
 import argparse
@@ -11,6 +12,8 @@ import time
 from itertools import product
 from pathlib import Path
 
+import pandas as pd
+from peer_cohorts import simulated_cohorts
 from peer_common import USUAL_FEATURES, ask_peer, peer_arrays
 from threadpoolctl import threadpool_limits
 
@@ -28,36 +31,59 @@ def peer_accuracies(data: CohortData, python: Path) -> dict[str, float]:
         jobs = [{"features": USUAL_FEATURES, "model": m, "normalize": n} for m, n in tries]
         answers = ask_peer(python, peer_arrays(data, stage), jobs)
         for (model, normalize), answer in zip(tries, answers, strict=True):
-            accuracies[f"BenchNIRS {model}, {stage}{', 0-1' * normalize}"] = answer["accuracy"]
+            accuracies[f"BenchNIRS {model}, {stage}{', 0-1' * normalize}"] = answer["balanced"]
     return accuracies
+
+
+def our_accuracy(data: CohortData, name: str) -> float:
+    table = cross_validate(data, name).predictions
+    hits = (table["label"] == table["predicted"]).groupby([table["subject"], table["label"]])
+    return float(hits.mean().groupby("subject").mean().mean())
+
+
+def on_recordings(data: CohortData, models: list[str], python: Path | None) -> None:
+    cohort = data.cohort
+    print(f"{len(cohort.subjects)} subjects, {cohort.windows} windows, classes {cohort.classes}")
+    peer = peer_accuracies(data, python) if python else {}
+    for name, accuracy in peer.items():
+        print(f"{name:30} {accuracy:6.1%}")
+    for name in models:
+        start = time.process_time()
+        accuracy = our_accuracy(data, name)
+        lead = f"  {100 * (accuracy - max(peer.values())):+5.1f} on the peer's best" if peer else ""
+        print(f"{name:30} {accuracy:6.1%}  {time.process_time() - start:5.1f} CPU s{lead}")
+
+
+def on_simulations(seed: int, models: list[str], python: Path | None) -> None:
+    rows = {}
+    for title, data in simulated_cohorts(seed):
+        peer = {"BenchNIRS": max(peer_accuracies(data, python).values())} if python else {}
+        ours = {name: our_accuracy(data, name) for name in models}
+        rows[title] = {"chance": 1 / len(data.cohort.classes), **peer, **ours}
+    table = 100 * pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    print(f"Simulated, seed {seed}", table.round(1).to_string(), sep="\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("recordings", type=Path)
+    parser.add_argument("recordings", type=Path, nargs="?")
     parser.add_argument("--pattern")
     parser.add_argument("--peer", type=Path, help="a Python that has benchnirs")
     parser.add_argument("--preset", default="quick")
     parser.add_argument("--length-s", type=float, default=30)
+    parser.add_argument("--seed", type=int, default=0, help="of the simulated cohorts")
     parser.add_argument("--models", nargs="*", default=DECODERS)
     args = parser.parse_args()
+    if args.recordings is None:
+        on_simulations(args.seed, args.models, args.peer)
+        return
     study = Study(
         recordings={"path": args.recordings.resolve(), "pattern": args.pattern},
         preset=args.preset,
         windows={"length_s": args.length_s},
     )
-    data = prepare(study)
-    cohort = data.cohort
-    print(f"{len(cohort.subjects)} subjects, {cohort.windows} windows, {len(cohort.classes)} classes")
-    peer = peer_accuracies(data, args.peer) if args.peer else {}
-    for name, accuracy in peer.items():
-        print(f"{name:30} {accuracy:6.1%}")
-    for name in args.models:
-        start = time.process_time()
-        table = cross_validate(data, name).predictions
-        accuracy = (table["label"] == table["predicted"]).groupby(table["subject"]).mean().mean()
-        lead = f"  {100 * (accuracy - max(peer.values())):+5.1f} on the peer's best" if peer else ""
-        print(f"{name:30} {accuracy:6.1%}  {time.process_time() - start:5.1f} CPU s{lead}")
+    on_recordings(prepare(study), args.models, args.peer)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -27,12 +28,12 @@ def fastest(work, repeats):
     return result, min(times)
 
 
-def run(job, arrays):
+def run(job, arrays, extracted):
     epochs, labels, groups = arrays["epochs"], arrays["labels"], arrays["groups"]
     repeats, model = job.get("repeats", 1), job.get("model")
-    features, seconds = fastest(
-        lambda: benchnirs.extract_features(epochs, job["features"]), 1 if model else repeats
-    )
+    if (names := tuple(job["features"])) not in extracted:
+        extracted[names] = fastest(lambda: benchnirs.extract_features(epochs, names), repeats)
+    features, seconds = extracted[names]
     if not model:
         return {"seconds": seconds}
     benchnirs.learn.OUTER_K = len(np.unique(groups))  # leave one subject out
@@ -44,14 +45,17 @@ def run(job, arrays):
                 model, features, labels, groups, normalize, random_state=0, output_folder=folder
             )
 
-    (accuracies, chosen, _), seconds = fastest(learn, repeats)
-    return {"accuracy": float(accuracies.mean()), "chosen": chosen, "seconds": seconds}
+    (accuracies, _, metrics), seconds = fastest(learn, repeats)
+    balanced = np.mean([recall[support > 0].mean() for _, recall, _, support in metrics])
+    return {"accuracy": float(accuracies.mean()), "balanced": float(balanced), "seconds": seconds}
 
 
 if __name__ == "__main__":
     benchnirs.learn.plt = benchnirs.learn.sns = MagicMock()  # its figure is not held against it
+    warnings.simplefilter("ignore")
     arrays_path, jobs_path, answers_path = map(Path, sys.argv[1:])
     with np.load(arrays_path) as stored:
         loaded = dict(stored)
-    answers = [run(job, loaded) for job in json.loads(jobs_path.read_text())]
+    extracted = {}
+    answers = [run(job, loaded, extracted) for job in json.loads(jobs_path.read_text())]
     answers_path.write_text(json.dumps(answers))
