@@ -61,8 +61,8 @@ _SHRINKAGE = (0.6, 0.3, 0.85, 0.1)  # of equal scores, the first wins
 
 _paper_classical("lda", "LDA", "classical")
 _paper_classical("lr", "LR", "classical", penalty=("l1", "l2", "none"), C=(0.001, *_SVM_C))
-_paper_classical("lsvm", "LSVM", "classical", C=_SVM_C)
-_paper_classical("gsvm", "GSVM", "classical", C=_SVM_C, gamma=(0.0001, 0.001, 0.01, 0.1))
+_paper_classical("lsvm", "LSVM", "svm", C=_SVM_C)
+_paper_classical("gsvm", "GSVM", "svm", C=_SVM_C, gamma=(0.0001, 0.001, 0.01, 0.1))
 _paper_classical("knn", "KNN", "neighbours", n_neighbors=range(3, 31))
 _paper_classical("rf", "RF", "forest", n_estimators=range(50, 501), max_depth=range(10, 101))
 _paper_network("cnn", "CNN", kernel=(3, 5))

@@ -1,0 +1,76 @@
+"""Each learner against scikit-learn, or against a calculation by hand."""
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.kernel_ridge import KernelRidge as StockKernelRidge
+from sklearn.svm import SVC
+
+from fnirs_core.models import kernel, svm
+from fnirs_core.models.adaptation import self_taught
+from fnirs_core.models.base import Split, class_weights
+from fnirs_core.models.shrinkage import SLDA
+from fnirs_core.models.trees import TREE_COUNT, TREES
+
+
+def blobs(counts=(30, 12, 20), features=6, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    x = rng.normal(size=(len(y), features)) + rng.normal(size=(len(counts), features))[y]
+    return Split(x, y, rng.normal(size=(25, features)), len(counts), seed)
+
+
+def answer(learner, split, **params):
+    return learner.evaluate([split], params)[0][0][1]
+
+
+@pytest.mark.parametrize("counts", [(30, 9), (30, 12, 20), (10, 25, 0, 8, 14)])
+@pytest.mark.parametrize("limit", [0, 1000])
+def test_the_svm_search_gives_scikit_learns_margins(counts, limit, monkeypatch):
+    monkeypatch.setattr(svm, "MAX_WINDOWS", limit)
+    split = blobs(counts)
+    for params in [{"C": 0.01}, {"C": 10.0}, {"C": 1.0, "gamma": 0.1}]:
+        stock = SVC(kernel="rbf" if "gamma" in params else "linear", class_weight="balanced")
+        stock.set_params(**params).fit(split.x_train, split.y_train)
+        expected = stock.decision_function(split.x_test)
+        logits = answer(svm.LSVM, split, **params)[:, stock.classes_]
+        margins = logits[:, 1] - logits[:, 0] if len(counts) == 2 else logits
+        np.testing.assert_allclose(margins, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("features", [6, 150])
+def test_shrinkage_lda_is_scikit_learns_with_equal_priors(features):
+    split = blobs(features=features)
+    stock = LinearDiscriminantAnalysis("lsqr", shrinkage=0.3, priors=[1 / 3] * 3)
+    expected = stock.fit(split.x_train, split.y_train).decision_function(split.x_test)
+    logits = answer(SLDA, split, shrinkage=0.3)
+    np.testing.assert_allclose(np.diff(logits), np.diff(expected), atol=1e-8)
+
+
+def test_stored_trees_vote_as_scikit_learns():
+    split, params = blobs(), {"min_samples_leaf": 3}
+    stock = ExtraTreesClassifier(TREE_COUNT, class_weight="balanced", random_state=0, **params)
+    expected = stock.fit(split.x_train, split.y_train).predict_proba(split.x_test)
+    stored = TREES.load(TREES.fit(split, params).save())
+    for logits in (stored.logits(split.x_test), answer(TREES, split, **params)):
+        np.testing.assert_allclose(np.exp(logits) - 0.01, expected, atol=1e-9)
+
+
+def test_kernel_ridge_is_scikit_learns_and_landmarks_come_close(monkeypatch):
+    split = blobs()
+    stock = StockKernelRidge(kernel="rbf", gamma=0.5 / split.x_train.var(axis=0).sum())
+    stock.fit(split.x_train, np.eye(3)[split.y_train] - 1 / 3, class_weights(split.y_train))
+    expected = stock.predict(split.x_test)
+    np.testing.assert_allclose(answer(kernel.KernelRidge(), split) / 3, expected, atol=1e-9)
+    monkeypatch.setattr(kernel, "MAX_LANDMARKS", 50)
+    np.testing.assert_allclose(answer(kernel.KernelRidge(), split) / 3, expected, atol=0.05)
+
+
+def test_self_teaching_finds_a_pattern_that_is_the_subjects_own():
+    rng = np.random.default_rng(0)
+    y = np.arange(80) % 2
+    x = rng.normal(size=(80, 20)) + np.outer(y, rng.normal(size=20))
+    logits = (np.eye(2)[y] + rng.normal(size=(80, 2)))[:, None]
+    assert (logits[:, 0].argmax(axis=1) == y).mean() < 0.8
+    assert (self_taught(x, logits).argmax(axis=1) == y).mean() > 0.9
