@@ -18,6 +18,7 @@ _TOKENS = 64
 _MIN_SHARED = 12
 _FINE = 30  # a bit flips with every 3% of change
 _PATTERN_SAMPLES = 64
+_MIN_PATTERNS = 200
 
 
 def sketch(subject: Subject) -> Sketch:
@@ -65,7 +66,9 @@ def _patterns(bits: np.ndarray) -> list[str]:
     # Still stretches look alike in everyone.
     busy = windows[np.abs(windows.mean(axis=1) - 0.5) < 0.15]
     patterns = np.unique(np.packbits(busy, axis=1).view(">u8").astype(np.uint64))
-    if len(patterns) < 0.999 * len(busy):  # what recurs in one run can recur in another
+    # What recurs in one run can recur in another. Noise hardly repeats even this many bits.
+    beginnings = np.unique(patterns >> np.uint64(max(50 - len(busy).bit_length(), 0)))
+    if len(beginnings) < max(0.999 * len(busy), _MIN_PATTERNS):
         return []
     mixed = (patterns ^ (patterns >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     return [f"{token:016x}" for token in np.sort(mixed)[:_TOKENS].tolist()]

@@ -97,8 +97,8 @@ def from_columns(
 
 
 def plain_label(label: object) -> str:
-    """An event's name without stray space, and with 1.0 the same as 1."""
-    text = " ".join(str(label).split())
+    """An event's name without stray space or control codes, and with 1.0 the same as 1."""
+    text = " ".join(re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f]", "", str(label)).split())
     whole, mark, fraction = text.replace(",", ".").partition(".")
     return whole if mark and whole.isdecimal() and set(fraction) == {"0"} else text
 

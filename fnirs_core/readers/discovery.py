@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fnirs_core.errors import FnirsError
-from fnirs_core.readers.folder import Source, find_sources
+from fnirs_core.readers.folder import Source, broken_link, find_sources
 from fnirs_core.readers.formats import READERS
 from fnirs_core.readers.names import Pattern, comparable, entities, natural, relative_name
 from fnirs_core.study import Recordings
@@ -59,6 +59,7 @@ def find_subjects(settings: Recordings) -> dict[str, SubjectFiles]:
             f"{root} holds several tasks: {', '.join(tasks)}. Say which to take under "
             f'[recordings], as in tasks = ["{tasks[0]}"]; list several to pool them.'
         )
+    _refuse_broken_links(path for run in runs for path in run.source.files)
     by_subject = defaultdict(list)
     for run in runs:
         by_subject[run.subject].append(run)
@@ -66,6 +67,12 @@ def find_subjects(settings: Recordings) -> dict[str, SubjectFiles]:
         name: SubjectFiles(name, _uniquely_named(own, root), root, settings.value_column)
         for name, own in sorted(by_subject.items())
     }
+
+
+def _refuse_broken_links(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_symlink() and not path.exists():
+            raise broken_link(path)
 
 
 def list_sources(root: Path, pattern: Pattern | None = None) -> list[Source]:

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fnirs_core.errors import FnirsError
 from fnirs_core.readers.formats import READERS, TABLE_SUFFIXES
 from fnirs_core.study import FILE_NAME
 
 _NOT_SUBJECTS = {"derivatives", "sourcedata", "__macosx", "$recycle.bin", "lost+found"}
 _BIDS_OTHER = {"anat", "beh", "eeg", "func", "meg", "motion", "code", "stimuli", "phenotype"}
+_PLAIN_FILES = {"readme", "changes", "license"}
 _STUDY_OWN = {"store", "results", "results.previous"}
 _NOT_SIGNALS = re.compile(
     r"(?:^|[\W_])(?:events?|channels|optodes|electrodes|scans|sessions|participants|physio|beh"
@@ -29,6 +31,13 @@ _NIRX_ENDINGS = (".wl1", ".wl2", ".evt", ".tri", "probeinfo.mat", "probeinfo.jso
 _ENTITY = re.compile(r"(?:^|_)([a-z]+)-([^_]+)", re.I)
 
 Listing = Mapping[str, Path]  # a folder's files, by their names in lower case
+
+
+def broken_link(path: Path) -> FnirsError:
+    return FnirsError(
+        f"{path} is a link to something that is not there. Connect its drive, fetch its content "
+        "(in a DataLad dataset: datalad get), or remove the link."
+    )
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,10 @@ def _walk(
     skipped = _NOT_SUBJECTS | (_STUDY_OWN if FILE_NAME in files else set())
     if "dataset_description.json" in listings[-1]:
         skipped |= _BIDS_OTHER
+    for name, path in files.items():
+        is_folder = not path.suffix and name not in skipped | _PLAIN_FILES
+        if is_folder and not path.exists():
+            raise broken_link(path)  # it may be a subject's folder
     for child in folders:
         if child.name.lower() not in skipped:
             yield from _walk(child, listings, visited | {identity})

@@ -36,17 +36,20 @@ def _tables(paths: Sequence[Path]) -> "Recording":
     from fnirs_core.readers.limits import reading
     from fnirs_core.readers.sheet import find_sheet
 
+    def is_header(row: list[str]) -> bool:
+        return hitachi.is_header(row) or table.is_header(row)
+
     sheets = []
     for path in paths:
         with reading(path):
-            sheet = find_sheet(path, lambda row: hitachi.is_header(row) or table.is_header(row))
+            sheet = find_sheet(path, is_header)
             if sheet is None:
                 raise RecordingError(
                     'has neither a "time" column nor the "Data" section of a Hitachi export. If '
                     'it is a table of signals, name the column that holds the seconds "time"; '
                     "if it is truncated, copy it again."
                 )
-            sheets.append(sheet)
+            sheets.append(sheet.without_units())
     exports = [sheet for sheet in sheets if hitachi.is_header(sheet.names)]
     return hitachi.read_hitachi(exports) if exports else table.read_table(sheets)
 

@@ -16,15 +16,15 @@ from fnirs_core.subject import Event
 
 SPACING_MM = 30.0
 CEILING = 4.9998  # the converter's highest reading
-_FIRST_CELL = re.compile(r"(?:ext_)?probe ?(\d{1,3}) ?(?:\((oxy|deoxy|total)\))?", re.I)
-_CHANNEL = re.compile(r"ch ?(\d{1,4}) ?(?:\((\d{3,4}(?:[.,]\d+)?)\))?", re.I)
+_FIRST_CELL = re.compile(r"(?:ext_)?probe[ _]?(\d{1,3}) ?(?:[(（](oxy|deoxy|total)[)）])?", re.I)
+_CHANNEL = re.compile(r"ch[ _]?(\d{1,4}) ?(?:[(（](\d{3,4}(?:[.,]\d+)?)[)）])?", re.I)
 _PARTS = {"oxy": "hbo", "deoxy": "hbr", "total": "hbt", "": ""}
 # No other key is kept: the rest of the header holds the patient's details.
 _KEYS = ("analyzemode", "comment", "date", "exception_ch", "mode", "sampling_period", "stimtype")
 
 
 def is_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and bool(_FIRST_CELL.fullmatch(cells[0]) and _CHANNEL.fullmatch(cells[1]))
+    return any(map(_FIRST_CELL.fullmatch, cells)) and any(map(_CHANNEL.fullmatch, cells))
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class _Export:
     """One file. `part` is its chromophore, or empty for intensity."""
 
     sheet: Sheet
+    counter: int  # the column that counts the samples, and is named after the probe
     probe: int
     part: str
     header: Mapping[str, list[str]]
@@ -40,7 +41,7 @@ class _Export:
         return (self.header.get(name) or [""])[0]
 
     def column(self, name: str) -> int | None:
-        names = [cell.casefold() for cell in self.sheet.names]
+        names = [heading(cell)[0].replace("_", "") for cell in self.sheet.names]
         return names.index(name) if name in names else None
 
     def channel(self, count: int) -> str:
@@ -96,9 +97,10 @@ def read_hitachi(sheets: Sequence[Sheet]) -> Recording:
 
 
 def _export(sheet: Sheet) -> _Export:
-    probe, part = _FIRST_CELL.findall(sheet.names[0])[0]
+    counter = next(i for i, name in enumerate(sheet.names) if _FIRST_CELL.fullmatch(name))
+    probe, part = _FIRST_CELL.findall(sheet.names[counter])[0]
     header = {key: row[1:] for row in sheet.above if (key := heading(row[0])[0]) in _KEYS}
-    return _Export(sheet, int(probe), _PARTS[part.lower()], header)
+    return _Export(sheet, counter, int(probe), _PARTS[part.lower()], header)
 
 
 def _choose(exports: Sequence[_Export]) -> list[_Export]:
@@ -124,7 +126,7 @@ def _read_block(export: _Export) -> _Block:
     with reading(sheet.path):
         if not export.part and not all(match[2] for match in found.values()):
             raise RecordingError("names no wavelength or chromophore. Export it again.")
-        table = sheet.numbers([0, *found, *flags.values()])
+        table = sheet.numbers([export.counter, *found, *flags.values()])
         flag = dict(zip(flags, np.nan_to_num(table[:, 1 + len(found) :]).T, strict=True))
         if "prescan" in flag:
             table = table[flag["prescan"] != 1]

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -108,6 +108,11 @@ class Sheet:
         for count, line in islice(enumerate(lines(self.path), 1), self.line, None):
             if line.strip(blank):
                 yield count, line
+
+    def without_units(self) -> "Sheet":
+        """The table without a row of units under its names."""
+        count, line = next(self._body(), (0, "0"))
+        return self if re.search(r"\d", line) else replace(self, line=count)
 
     def rows(self) -> Iterator[Row]:
         """The rows below the names that are not empty."""

@@ -31,12 +31,15 @@ def with_events(
 ) -> Recording:
     """The recording with the file's events in place of its marks."""
     with reading(path):
-        events = read_events(path, value_column, label)
-    return with_onsets_from(replace(recording, events=tuple(events)), recording.origin_s)
+        events, skipped = read_events(path, value_column, label)
+    note = f"{skipped} rows of {path.name} have no onset or no name, and are left out."
+    notes = (*recording.notes, note) if skipped else recording.notes
+    recording = replace(recording, events=tuple(events), notes=notes)
+    return with_onsets_from(recording, recording.origin_s)
 
 
-def read_events(path: Path, value_column: str | None, label: str | None) -> list[Event]:
-    """Events from the BIDS columns. With `label`, the file need not name them."""
+def read_events(path: Path, value_column: str | None, label: str | None) -> tuple[list[Event], int]:
+    """Events from the BIDS columns, and the rows skipped. With `label`, they need no names."""
     sheet = find_sheet(path, lambda cells: "onset" in (heading(cell)[0] for cell in cells))
     if sheet is None:
         other = find_sheet(path, lambda cells: sum(map(bool, cells)) > 1)
@@ -66,7 +69,7 @@ def read_events(path: Path, value_column: str | None, label: str | None) -> list
         if not (abs(onset_s) < 1e12 and 0 <= duration_s < 1e12):
             raise RecordingError(f"has an impossible onset or duration on line {line}. Correct it.")
         events.append(Event(onset_s, duration_s, name, value))
-    return events
+    return events, len(rows) - len(events)
 
 
 def _found(sheet: Sheet | None) -> str:

@@ -2,18 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
 from fnirs_core.errors import RecordingError
 from fnirs_core.readers.clock import even_clock
 from fnirs_core.readers.limits import check_events, reading
-from fnirs_core.readers.sheet import Sheet, check_spelling, heading, is_missing, number
+from fnirs_core.readers.sheet import (
+    Sheet,
+    check_spelling,
+    clock_seconds,
+    heading,
+    is_missing,
+    number,
+)
 from fnirs_core.recording import Kind, Recording, from_columns, plain_label
 from fnirs_core.subject import Event
 
 _TIME = ("time", "t", "times", "timestamp", "seconds")
+_DETAILS = ("name", "id", "sex", "comment", "subject")  # a title row may give initials such as T
 _PARTS = {"hbo": "hbo", "hbo2": "hbo", "o2hb": "hbo", "oxy": "hbo", "oxyhb": "hbo"}
 _PARTS |= {"hbr": "hbr", "hhb": "hbr", "deoxy": "hbr", "deoxyhb": "hbr"}
 _PARTS |= {"hbt": "hbt", "thb": "hbt", "total": "hbt"}
@@ -25,7 +33,7 @@ _MARKS = re.compile(r"trial_type|(label|condition|mark|marker|trigger|event|stim
 # Taken for a channel, any of these could hand the label to the models.
 _NOT_SIGNAL = re.compile(
     rf"({_MARKS.pattern}|time|timestamp|date|index|sample|frame|unnamed|subject|participant|id"
-    r"|name|age|sex|run|session|task|trial|block|notes?|comments?|temp|temperature|thermode"
+    r"|name|age|sex|run|session|task|trial|block|notes?|comments?|remarks?|temp|temperature|thermode"
     r"|rating|pain|vas|nrs|target|aux|acc|gyro)\d*(_.*)?"
 )
 
@@ -33,13 +41,16 @@ _NOT_SIGNAL = re.compile(
 def is_header(cells: list[str]) -> bool:
     """A row with a time column, and not a title row such as `Time, 14:05`."""
     names = [cell for cell in cells if cell]
-    titled = len(names) == 2 and number(names[1]) is not None
-    return len(names) > 1 and not titled and any(heading(name)[0] in _TIME for name in names)
+    if len(names) < 2 or not any(heading(name)[0] in _TIME for name in names):
+        return False
+    if len(names) == 2:
+        return heading(names[0])[0] not in _DETAILS and number(names[1]) is None
+    return not any(map(clock_seconds, names))
 
 
 def read_table(sheets: Sequence[Sheet]) -> Recording:
     """One table, or one for each chromophore on the same clock."""
-    times_s, columns, blocks = np.empty(0), [], []
+    times_s, columns, blocks, others = np.empty(0), [], [], []
     for sheet in sheets:
         with reading(sheet.path):
             names = [heading(name) for name in sheet.names]
@@ -50,6 +61,7 @@ def read_table(sheets: Sequence[Sheet]) -> Recording:
                 raise RecordingError(f"has other times than {sheets[0].path.name}. Correct one.")
             times_s = table[:, 0] * names[time][1]
             columns += own.values()
+            others += [n for i, n in enumerate(sheet.names) if n and i != time and i not in own]
             blocks.append(table[:, 1:])
     with reading(sheets[0].path):
         light = [isinstance(part, float) for _, part in columns]
@@ -60,13 +72,18 @@ def read_table(sheets: Sequence[Sheet]) -> Recording:
         if any(light):
             kind = "optical density" if (data < 0).mean() > 0.25 else "intensity"
         events = _marked_events(sheets[0], times_s - times_s[0], rate_hz)
-        return from_columns(kind, data, columns, rate_hz, events=events, origin_s=float(times_s[0]))
+        notes = (f"These columns are not channels: {', '.join(others)}.",) if others else ()
+        origin_s = float(times_s[0])
+        return from_columns(
+            kind, data, columns, rate_hz, events=events, origin_s=origin_s, notes=notes
+        )
 
 
 def _signal_columns(sheet: Sheet, time: int) -> dict[int, tuple[str, str | float]]:
     in_file_name = _SUFFIXED.fullmatch(sheet.path.stem)
     bare = _PARTS[in_file_name["part"].lower()] if in_file_name else "hbo"
     columns: dict[int, tuple[str, str | float]] = {}
+    head = [cells for _, cells in islice(sheet.rows(), 20)]
     for index, cell in enumerate(sheet.names):
         name = " ".join(cell.split())
         if index == time or not heading(name)[0]:
@@ -75,11 +92,17 @@ def _signal_columns(sheet: Sheet, time: int) -> dict[int, tuple[str, str | float
             columns[index] = (_channel(match["name"]), _PARTS[match["part"].lower()])
         elif match := _LIGHT.fullmatch(name):
             columns[index] = (_channel(match[1]), float(match[2]))
-        elif not _NOT_SIGNAL.fullmatch(heading(name)[0]):
+        elif not _NOT_SIGNAL.fullmatch(heading(name)[0]) and not _holds_words(head, index):
             columns[index] = (_channel(name), bare)
     if not columns:
         raise RecordingError("has no channels. Put one column per channel beside the time.")
     return columns
+
+
+def _holds_words(rows: Sequence[list[str]], index: int) -> bool:
+    """Whether a column is for words. A number with a stray character is still an error."""
+    cells = [cell for row in rows for cell in row[index : index + 1] if not is_missing(cell)]
+    return bool(cells) and all(cell[0].isalpha() and number(cell) is None for cell in cells)
 
 
 def _channel(name: str) -> str:
