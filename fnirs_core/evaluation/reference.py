@@ -56,7 +56,7 @@ class Reference:
     def __init__(self, x: np.ndarray, folds: Sequence[np.ndarray], n_classes: int) -> None:
         x = np.asarray(x, np.float64).reshape(len(x), -1)
         if x.shape[1] > len(x):  # a rotation, which changes no distance
-            x = np.linalg.qr(x.T, mode="r").T
+            x = np.linalg.qr(x.T).R.T
         ridge = SHRINKAGE * (len(x) - np.mean([len(rows) for rows in folds]))
         root = np.linalg.cholesky(x.T @ x + ridge * np.eye(x.shape[1]))
         self._z = np.linalg.solve(root, x.T).T

@@ -38,14 +38,13 @@ def signal_summary(data: CohortData) -> Result:
         quality.append(_quality(cleaned))
         changes.append(_largest_change(select_channels(signals.raw, cohort.layout), cleaned))
         units.add(cleaned.unit)
-    _, *where = max(changes)
     projection = fit_projection(data.dataset(VIEWS["pca"]).x, data.study.features.components)
     return plain(
         {
             "unit": units.pop() if len(units) == 1 else "",
             "response": _average(np.array(responses), cohort.classes, cohort.layout, time_s),
             "quality": quality,
-            "example": _example(data, *where),
+            "example": _example(data, *max(changes)[1:]),
             "explained": projection.explained[:SCREE_COMPONENTS],
             "explained_kept": projection.explained[: len(projection.components)].sum(),
             "components": len(projection.components),

@@ -145,7 +145,7 @@ def _about(name: str) -> Result:
 def judge_controls(analyses: Mapping[str, Result], best_margin: float) -> list[Result]:
     """Flag each control that beats chance and reaches a third of the best model's margin."""
     fields = ("accuracy", "chance", "p", "reason")
-    controls = [
+    controls: list[Result] = [
         {"name": name, **{field: analyses[f"control_{name}"][field] for field in fields}}
         | {"p_holm": None, "margin_share": None, "flagged": False}
         for name in CONTROLS

@@ -1,5 +1,6 @@
 """Tables of what went in, what was left out, and where the information lies."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -79,7 +80,7 @@ def input_hashes(inputs: ReportInputs) -> Table:
     return Table(frame, [text("File", "file"), text("Hash", "hash")])
 
 
-TABLES = {
+TABLES: dict[str, Callable[[ReportInputs], Table]] = {
     "classes": classes,
     "excluded": excluded,
     "dropped_trials": dropped_trials,

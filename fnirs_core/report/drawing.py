@@ -57,8 +57,8 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def legend(figure: Figure, handles: Sequence[Any], names: Iterable[str]) -> None:
-    columns = -(-len(handles) // 13)
-    figure.legend(handles, list(map(label, names)), loc="outside right upper", ncols=columns)
+    figure.set_figheight(max(figure.get_figheight(), 0.5 + 0.21 * len(handles)))
+    figure.legend(handles, list(map(label, names)), loc="outside right upper")
 
 
 def name_ticks(axis: Any, names: Sequence[str], most: int, **text: Any) -> None:
@@ -75,6 +75,10 @@ def percents(rows: Iterable[Any], key: str) -> np.ndarray:
 def jitter(count: int, width: float) -> np.ndarray:
     """Offsets that spread points evenly, without a random number."""
     return ((np.arange(count) * 0.618034 + 0.5) % 1 - 0.5) * width
+
+
+def error_band(axes: Axes, x: Sequence[float], y: np.ndarray, error: np.ndarray, tint: Any) -> None:
+    axes.fill_between(x, y - error, y + error, color=tint, alpha=0.15, linewidth=0)
 
 
 def chance_line(axes: Axes, chance: float) -> None:

@@ -18,6 +18,7 @@ from fnirs_core.report.drawing import (
     PALETTE,
     VERMILION,
     chance_line,
+    error_band,
     jitter,
     label,
     legend,
@@ -99,7 +100,7 @@ def _curve(axes: Axes, rows: Sequence[Mapping[str, Any]], key: str, chance: floa
     """Accuracy with its standard error. A point with no accuracy leaves a gap."""
     x = [row[key] for row in rows]
     accuracy, error = percents(rows, "accuracy"), percents(rows, "error")
-    axes.fill_between(x, accuracy - error, accuracy + error, color=BLUE, alpha=0.15, linewidth=0)
+    error_band(axes, x, accuracy, error, BLUE)
     axes.plot(x, accuracy, "o-", color=BLUE, clip_on=False)
     chance_line(axes, chance)
     axes.set(ylim=(0, 100), ylabel=ACCURACY)

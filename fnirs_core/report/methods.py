@@ -180,7 +180,7 @@ def _tests(inputs: ReportInputs) -> Iterator[str]:
 
 def settings(study: Study) -> dict[str, str]:
     """Every setting in force by its name in study.toml, but not where the recordings lie."""
-    flat = {}
+    flat: dict[str, object] = {}
     for key, value in study.model_dump(mode="json", exclude={"recordings": {"path"}}).items():
         section = value if isinstance(value, Mapping) else {"": value}
         flat |= {f"{key}.{name}".rstrip("."): item for name, item in section.items()}

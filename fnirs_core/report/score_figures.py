@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from fnirs_core.report.drawing import (
     BLUE,
@@ -86,7 +87,8 @@ def confusion(inputs: ReportInputs) -> Figure:
     margin = size / (4 if size <= 4 else 6)
     step_x, step_y = size + 1.5 * margin, size + 2.1 * margin
     width, height = (5 if size <= 4 else 3) * step_x, ceil(len(models) / across) * step_y
-    names = (f"{at}: {label(name)}" for at, name in enumerate(inputs.cohort.classes, 1))
+    numbered = enumerate(map(label, inputs.cohort.classes), 1)
+    names = (f"{at}: {name}".replace(" ", "\N{NO-BREAK SPACE}") for at, name in numbered)
     key = [
         "Rows are true classes and columns predicted; cells are % of the row.",
         *wrap(",  ".join(names), 100),
@@ -117,13 +119,13 @@ def calibration(inputs: ReportInputs) -> Figure:
     figure, (curves, errors) = panels(max(3.3, 0.9 + 0.19 * len(inputs.ranked)), 2)
     curves.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=1)
     named = [n for n in inputs.ranked if n in (inputs.statistics["best"], "ensemble", "causal")]
-    lines = []
+    lines: list[Line2D] = []
     for name, model in inputs.ranked.items():
         bins = [b for b in model["calibration"]["bins"] if b["windows"] >= FEWEST_IN_BIN]
         course = percents(bins, "confidence"), percents(bins, "accuracy")
         if name in named:
-            style = line_style(len(lines)) | {"marker": "os^"[len(lines)], "clip_on": False}
-            lines += curves.plot(*course, zorder=3, **style)
+            marker, style = "os^"[len(lines)], line_style(len(lines))
+            lines += curves.plot(*course, marker=marker, zorder=3, clip_on=False, **style)
         else:
             curves.plot(*course, color=LIGHT, linewidth=1)
     curves.legend(lines, [label(inputs.title(name)) for name in named], loc="upper left")

@@ -1,5 +1,6 @@
 """Tables of scores and tests. Column names are fixed, so users' text lies only in cells."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -199,7 +200,7 @@ def tuning_history(inputs: ReportInputs) -> Table:
     return Table(pd.concat(trials, names=["model", "fold"]).reset_index(["model", "fold"]))
 
 
-TABLES = {
+TABLES: dict[str, Callable[[ReportInputs], Table]] = {
     "ranking": ranking,
     "metrics": metrics,
     "trial_metrics": trial_metrics,

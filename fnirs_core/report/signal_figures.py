@@ -9,6 +9,7 @@ from fnirs_core.report.drawing import (
     LIGHT,
     ORANGE,
     VERMILION,
+    error_band,
     label,
     legend,
     line_style,
@@ -34,8 +35,7 @@ def responses(inputs: ReportInputs) -> Figure:
         for index, course in enumerate(classes.values()):
             mean, error = np.array([course["mean"], course["error"]], float)
             lines += axes.plot(response["time_s"], mean, **line_style(index))
-            band = {"color": lines[-1].get_color(), "alpha": 0.15, "linewidth": 0}
-            axes.fill_between(response["time_s"], mean - error, mean + error, **band)
+            error_band(axes, response["time_s"], mean, error, lines[-1].get_color())
         axes.set(title=SIGNALS[signal], xlabel="Time from onset, s")
     row[0].set(ylabel=f"Change, {_unit(inputs)}")
     legend(figure, lines, inputs.cohort.classes)
