@@ -5,14 +5,14 @@ set in Hz so that the haemodynamic response lies below the levels that are teste
 """
 
 from dataclasses import dataclass
-from math import log2
+from math import ceil, log2
 
 import numpy as np
 import pywt
 from scipy.special import stdtrit
 
 WAVELET = "db2"
-LOWEST_HZ = 0.16  # slower changes are left alone
+LOWEST_HZ = 0.165  # all faster changes are tested; a 0.5 s spike has a sixth of its height below
 ALPHA = 0.05
 _MAD_TO_SD = 1.4826
 
@@ -30,8 +30,8 @@ class Coefficients:
 
 
 def levels_for(rate_hz: float) -> int:
-    """The depth whose coarsest band starts nearest to `LOWEST_HZ`: five at 10 Hz."""
-    return max(round(log2(rate_hz / LOWEST_HZ)) - 1, 0)
+    """The depth whose coarsest band holds `LOWEST_HZ`: five at 10 Hz, from 0.16 Hz up."""
+    return max(ceil(log2(rate_hz / LOWEST_HZ)) - 1, 0)
 
 
 def wavelet_coefficients(signal: np.ndarray, rate_hz: float) -> Coefficients:

@@ -133,7 +133,8 @@ def describe_source(source: Source, root: Path, pattern: Pattern | None = None) 
 def _match(pattern: Pattern, path: Path, root: Path) -> dict[str, str] | None:
     names = [path]
     if path.suffix.lower() == ".hdr":  # a NIRx recording also goes by its folder
-        names += [path.with_suffix(".wl1"), path.parent]
+        names.append(path.with_suffix(".wl1"))
+        names.insert(0 if pattern.text.rstrip("/").endswith("}") else 2, path.parent)
     for name in names:
         if (fields := pattern.match(relative_name(name, root))) is not None:
             break

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,22 +59,37 @@ def guess_pattern(
     """
     names = [_name(source, root) for source in sources]
     guesses = []
-    for separators in _SEPARATORS:
-        pieces = [re.split(separators, name) for name in names]
+    for pieces in _splits(names):
         shapes = Counter(tuple(own[1::2]) for own in pieces)
         shape = max(shapes, key=lambda own: (shapes[own], -len(own)))
-        fitting = [index for index, own in enumerate(pieces) if tuple(own[1::2]) == shape]
-        words = zip(*(pieces[index][::2] for index in fitting), strict=True)
-        columns = [_Column(index, values) for index, values in enumerate(words)]
+        fitting = [own[::2] for own in pieces if tuple(own[1::2]) == shape]
+        columns = [_Column(i, values) for i, values in enumerate(zip(*fitting, strict=True))]
         if subject := _subject(columns):
             fields = _fields(columns, shape, subject, label, numeric_label)
             text = "".join(a + b for a, b in zip(fields, [*shape, ""], strict=True))
             merged = re.sub(r"\{label\}([_ .-]+\{label\})+", "{label}", text)
-            several_words = merged != text or len(shapes) > 1
+            several_words = merged != text or any("_" in value for value in columns[-1].values)
             ending = _ending(sources, several_words and merged.endswith("{label}"))
-            repeats = subject.distinct < len(fitting)
-            guesses.append((("{label}" in text, repeats), merged + ending))
+            merit = (
+                not subject.is_like(_CONDITION) and not subject.is_like(r".*_.*"),
+                "{label}" in text,
+                len(fitting) > 0.8 * len(names),
+                subject.distinct < len(fitting),
+            )
+            guesses.append((merit, merged + ending))
     return max(guesses, key=lambda guess: guess[0])[1] if guesses else None
+
+
+def _splits(names: Sequence[str]) -> Iterator[list[list[str]]]:
+    """Ways to cut every name into words and separators, the plainest first."""
+    for separators in _SEPARATORS:
+        pieces = [re.split(separators, name) for name in names]
+        yield pieces
+        # Names such as P1_rest and P1_low_heat line up if the last word takes the remainder.
+        if (cuts := min(map(len, pieces)) // 2) and len({name.count("/") for name in names}) == 1:
+            shorter = [re.split(separators, name, maxsplit=cuts) for name in names]
+            if not any("/" in own[-1] for own in shorter):
+                yield shorter
 
 
 def _name(source: Source, root: Path) -> str:
@@ -89,7 +104,7 @@ def _ending(sources: Sequence[Source], exact: bool) -> str:
     """What follows the name. After a label of several words it must be `exact`."""
     files = [s for s in sources if not (s.suffix == ".hdr" and s.own_folder)]
     if not files:
-        return ""
+        return "/*.hdr"
     suffixes = {source.suffix for source in files}
     suffix = suffixes.pop() if len(suffixes) == 1 else ".*"
     tails = {source.paths[0].stem[len(source.stem) :] for source in files}

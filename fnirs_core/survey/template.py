@@ -19,7 +19,7 @@ path = {path}  # absolute, or relative to this file; never written to
 # exclude_subjects = [{subject}]
 # value_column = "temperature"  # a number for each trial, from the events files
 
-# class = its names in the files. Other events are ignored; with no [labels], each name is a class.
+# Each class with its names in the files; other events are ignored. Default: one class per name.
 {labels}
 
 [windows]

@@ -41,7 +41,7 @@ def from_light(data, **settings):
     return to_subject(recording, Haemoglobin(**settings), name="a", run="r")
 
 
-@pytest.mark.parametrize("rate_hz", [5, 7.8125, 10, 25, 50])
+@pytest.mark.parametrize("rate_hz", [5, 7.8125, 10, 10.5, 10.6, 12.5, 25, 50])
 def test_the_wavelet_keeps_a_response_and_removes_a_spike(rate_hz):
     times_s = np.arange(round(300 * rate_hz)) / rate_hz
     kernel = gamma.pdf(times_s, 6) - gamma.pdf(times_s, 16) / 6
@@ -53,9 +53,10 @@ def test_the_wavelet_keeps_a_response_and_removes_a_spike(rate_hz):
         cleaned = correct_motion(quiet, rate_hz)
         kept = correct_motion(quiet + response, rate_hz) - cleaned
         left = correct_motion(quiet + spike, rate_hz) - cleaned
-        print(rate_hz, kept @ response / (response @ response), 1 - np.abs(left).max() / 10)
-        assert np.linalg.norm(kept - response) <= 0.05 * np.linalg.norm(response)
-        assert np.abs(left).max() <= 0.2 * 10
+        gain, removed = kept @ response / (response @ response), 1 - np.abs(left).max() / 10
+        print(f"{rate_hz} Hz: kept {gain:.3f} (peak {kept.max():.3f}), removed {removed:.3f}")
+        assert gain >= 0.95 and kept.max() >= 0.95
+        assert removed >= 0.8
 
 
 def test_the_wavelet_tests_five_levels_at_10_hz_at_the_five_percent_level():

@@ -44,6 +44,11 @@ def test_nirx_recordings_that_share_a_folder_stay_apart(tmp_path):
     assert len(load(tmp_path)["sub-1"].runs) == 2
 
 
+def test_a_pattern_can_name_nirx_folders(tmp_path):
+    write_nirx(tmp_path / "P1_pain")
+    assert load(tmp_path, pattern="{subject}_{label}")["P1"].runs[0].events[0].label == "pain"
+
+
 def test_a_nirx_folder_that_lacks_a_file_or_is_cut_short_says_so(tmp_path):
     second = next(write_nirx(tmp_path).glob("*.wl2"))
     second.write_text("".join(second.read_text().splitlines(True)[:90]))

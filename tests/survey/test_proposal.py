@@ -1,0 +1,183 @@
+"""`fnirs init` on folders as labs name them: what it proposes must run unedited."""
+
+import numpy as np
+import pytest
+
+from fnirs_core.errors import FnirsError
+from fnirs_core.pipeline import prepare
+from fnirs_core.readers.discovery import find_runs, list_sources
+from fnirs_core.study import load_study
+from fnirs_core.survey.patterns import guess_pattern
+from fnirs_core.survey.proposal import propose_study
+from tests.readers.bids_fill import fill
+from tests.readers.writers import PATIENT, light, write_hitachi, write_nirx, write_table
+
+
+def initialise(tmp_path, recordings, pattern=None):
+    """The proposal, checked to be what its TOML says."""
+    proposal = propose_study(tmp_path, recordings, pattern)
+    (tmp_path / "study.toml").write_text(proposal.toml, "utf-8")
+    assert load_study(tmp_path) == proposal.study
+    return proposal
+
+
+def cohort_of(tmp_path, events, *, subjects=3, seconds=300):
+    for number in range(subjects):
+        own = events(number) if callable(events) else events
+        data = light(seconds, 2, number)
+        write_table(tmp_path / f"data/sub-{number}.csv", data, rate_hz=1, events=own)
+    proposal = initialise(tmp_path, tmp_path / "data")
+    return proposal, None if proposal.problem else prepare(proposal.study).cohort
+
+
+def trials(names, every_s=40, count=6, duration_s=5):
+    return [[20 + every_s * i, duration_s, names[i % len(names)]] for i in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("form", "people", "labels"),
+    [
+        ("{s}_{l}.csv", "P01 P02 P03", "pain rest"),
+        ("{l}_{s}.csv", "P01 P02 P03", "a b c d"),
+        ("{s}_{l}.snirf", "ann bob cem", "heat cold warm sham"),
+        ("{s}_{l}_HBA_Probe1_Oxy.csv", "101 102 103", "low_heat high_heat low_cold high_cold"),
+        ("{s}_{l}_MES_Probe1.csv", "VM1 VM2 VM3", "rest low_heat"),
+        ("{s}/{l}.csv", "ann bob cem", "x y"),
+        ("{l}/{s}.nirs", "S1 S2 S3", "pain touch"),
+        ("{s}/{s}_{l}_run{r}.csv", "S1 S2 S3", "pain touch"),
+        ("study-{s}-{l}.csv", "01 02 03", "pain rest"),
+        ("2021-03-0{n}_{s}_{l}.csv", "S1 S2 S3", "pain rest"),
+        ("{s}_{l}_{r}.csv", "S1 S2 S3", "vas3 vas7"),
+        ("Patient {s} {l}.xlsx", "1 2 3", "hot cold"),
+        ("{s}/nirs/{s}_task-{l}_nirs.snirf", "sub-1 sub-2 sub-3", "pain rest"),
+    ],
+)
+def test_the_guessed_pattern_finds_subjects_and_labels(tmp_path, form, people, labels):
+    expected = {}
+    for number, person in enumerate(people.split(), 1):
+        for label, run in ((label, run) for label in labels.split() for run in (1, 2)):
+            path = tmp_path / form.format(s=person, l=label, r=run, n=number)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+            expected[path] = (person, label)
+    pattern = guess_pattern(list_sources(tmp_path), tmp_path, label=True)
+    found = {run.source.paths[0]: (run.subject, run.label) for run in find_runs(tmp_path, pattern)}
+    assert found == expected, pattern
+
+
+def test_labels_come_from_the_names_when_the_marks_do_not_tell(tmp_path):
+    for seed in range(6):
+        name = f"data/P{seed // 2}_{('pain', 'rest')[seed % 2]}_HBA_Probe1_Oxy.csv"
+        write_hitachi(tmp_path / name, light(seed=seed), at={10: 1, 50: 1, 100: 1, 140: 1})
+    proposal = initialise(tmp_path, tmp_path / "data")
+    cohort = prepare(proposal.study).cohort
+    assert (cohort.subjects, cohort.classes, cohort.windows) == (
+        ("P0", "P1", "P2"),
+        ("pain", "rest"),
+        12,
+    )
+    assert 'path = "data"' in proposal.toml and "{subject}_{label}" in proposal.summary
+    assert not [text for text in PATIENT.values() if text in proposal.summary + proposal.toml]
+
+
+def test_events_that_name_the_classes_are_not_overruled_by_the_names(tmp_path):
+    for seed in range(6):
+        path = tmp_path / f"data/P{seed // 2}_{('am', 'pm')[seed % 2]}.csv"
+        write_table(path, light(300, 2, seed), rate_hz=1, events=trials("ab"))
+    cohort = prepare(initialise(tmp_path, tmp_path / "data").study).cohort
+    assert (cohort.subjects, cohort.classes) == (("P0", "P1", "P2"), ("a", "b"))
+
+
+@pytest.mark.parametrize("form", ["P{0}", "P{0}/2020-01-0{0}_001", "2020-01-0{0}/2020-01-0{0}_001"])
+def test_nirx_folders(tmp_path, form):
+    for number in (1, 2, 3):
+        write_nirx(tmp_path / "data" / form.format(number), light(seed=number))
+    cohort = prepare(initialise(tmp_path, tmp_path / "data").study).cohort
+    assert (len(cohort.subjects), cohort.classes) == (3, ("1", "6"))
+
+
+@pytest.mark.parametrize(("every_s", "length_s"), [(45, 30), (30, 30), (22, 20), (9, 8)])
+def test_the_window_fits_the_design(tmp_path, every_s, length_s):
+    proposal, cohort = cohort_of(tmp_path, trials("ab", every_s))
+    assert (proposal.study.windows.length_s, cohort.windows) == (length_s, 18)
+
+
+def test_one_cut_trial_does_not_shrink_every_window(tmp_path):
+    proposal, _ = cohort_of(tmp_path, [*trials("ab", count=30), [1297, 5, "a"]], seconds=1300)
+    assert proposal.study.windows.length_s == 30
+    assert "3 trials with no room" in proposal.summary
+
+
+def test_two_spellings_are_one_class_and_signs_are_not_spelling(tmp_path):
+    names = [["CS+", "CS-", "LowHeat"], ["CS+", "CS-", "low heat"], ["cs+", "CS-", "LowHeat"]]
+    proposal, cohort = cohort_of(tmp_path, lambda number: trials(names[number]))
+    assert cohort.classes == ("CS+", "CS-", "LowHeat")
+    assert '"LowHeat" and "low heat"' in proposal.summary
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        [[1, 0, "Start"], [290, 0, "End"]],
+        [[18 + 40 * i, 1, "cue"] for i in range(6)],
+        [[10, 260, "everything"]],
+        [[20 + 40 * i, 5, "stimulus"] for i in range(6)],
+    ],
+)
+def test_markers_cues_and_blocks_are_set_aside_and_named(tmp_path, extra):
+    proposal, cohort = cohort_of(tmp_path, trials("ab") + extra)
+    assert (cohort.classes, cohort.windows) == (("a", "b"), 18)
+    assert f'"{extra[0][2]}"' in proposal.summary
+
+
+def test_one_kind_of_trial_is_told_from_rest(tmp_path):
+    proposal, cohort = cohort_of(tmp_path, trials(["tap"], 45))
+    assert set(cohort.classes) == {"tap", "rest"}
+    assert proposal.study.windows.length_s == 20
+
+
+def test_awkward_names_stay_text_in_the_toml(tmp_path):
+    names = ['a "b" \\ {c}', "ü.#=[x]"]
+    _, cohort = cohort_of(tmp_path, [*trials(names), [1, 0, "start"]])
+    assert set(cohort.classes) == set(names)
+
+
+def test_every_setting_that_is_offered_is_valid(tmp_path):
+    proposal, _ = cohort_of(tmp_path, trials("ab"))
+    lines = proposal.toml.splitlines()
+    offered = [line[2:] for line in lines if line.startswith("# [") or line.split()[2:3] == ["="]]
+    switched = [line[2:] if line[2:] in offered and line[0] == "#" else line for line in lines]
+    (tmp_path / "study.toml").write_text("\n".join(switched))
+    assert load_study(tmp_path).cleaning.band_hz == (0.01, 0.5)
+
+
+def test_too_few_subjects_still_get_a_study_and_a_warning(tmp_path):
+    proposal, _ = cohort_of(tmp_path, trials("ab"), subjects=2)
+    assert "cannot run yet" in proposal.summary and "at least 3" in proposal.problem
+
+
+def test_a_folder_with_nothing_usable_is_an_error(tmp_path):
+    with pytest.raises(FnirsError, match="holds no recordings"):
+        propose_study(tmp_path, tmp_path, None)
+    (tmp_path / "sub-1.snirf").touch()
+    with pytest.raises(FnirsError, match=r"sub-1\.snirf is empty"):
+        propose_study(tmp_path, tmp_path, None)
+
+
+@pytest.mark.parametrize("pattern", [None, "{subject}_{label}_MES_*.csv"])
+def test_visuomotor_is_six_subjects_with_twenty_trials(tmp_path, real_data, pattern):
+    proposal = initialise(tmp_path, real_data / "visuomotor", pattern)
+    assert "6 subjects, 4 classes and 120 trials" in proposal.summary
+    assert "VM010 is excluded" in proposal.summary and not proposal.problem
+
+
+def test_the_pain_tree_gives_two_classes_on_the_electrical_task(tmp_path, real_data):
+    tree = fill(real_data / "pain-bids", tmp_path / "tree", rate_hz=2.5, subjects=3)
+    proposal = initialise(tmp_path, tree)
+    recordings, data = proposal.study.recordings, prepare(proposal.study)
+    assert (recordings.tasks, recordings.sessions) == (("Electrical",), ("1", "2"))
+    assert data.cohort.classes == ("ElectricalVAS3", "ElectricalVAS7")
+    assert (len(data.cohort.layout.channels), data.cohort.windows) == (24, 20 * 12)
+    assert not np.any([data.cohort.excluded, data.cohort.left_out])
+    for said in ("TactilePerception", "pooled", "Electrical VAS 3", "simulated"):
+        assert said in proposal.summary
