@@ -1,30 +1,47 @@
 """The networks' yardstick: what a researcher writes from the paper with Keras and Optuna.
 
-Every trial and inner fold builds a new model and trains it with `fit`. The layers, search space,
-first trials, inner folds and budget are the product's. Call it in a process that has trained none
-of the product's networks, because they switch on JAX's compilation cache.
+    python -m benchmarks.keras_yardstick STUDY [--folds 2] [--networks cnn lstm]
+
+Every trial and inner fold builds a new model and trains it with `fit`. The windows, layers, search
+space, first trials, inner folds and budget are the product's. The command times the product's
+search beside it, with an empty compilation cache. Both sides run in fresh processes of one thread.
 """
 
+import argparse
+import multiprocessing
 import os
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import optuna
 from sklearn.metrics import recall_score
 
-from fnirs_core.evaluation.splits import inner_splits
+from fnirs_core.evaluation.splits import Sides, inner_splits
 from fnirs_core.models.base import class_weights
 from fnirs_core.models.registry import get_model
-from fnirs_core.study import Budget
-from fnirs_core.tuning import new_search, suggest
+from fnirs_core.pipeline import prepare
+from fnirs_core.predictions import predict_fold
+from fnirs_core.study import load_study
+from fnirs_core.tuning import new_search, suggest, tune
+from fnirs_core.views.registry import VIEWS
 
 os.environ.setdefault("KERAS_BACKEND", "jax")
 
+NETWORKS = ("cnn", "lstm", "cnn_lstm")
+ONE_THREAD = ("PJRT_NPROC", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
+
 
 @dataclass(frozen=True)
-class FoldResult:
-    params: dict
-    probabilities: np.ndarray  # (the held-out subject's windows, classes)
+class Timing:
+    """One network's search over a study, scaled up from the folds that were timed."""
+
+    cpu_s: float  # over all processes
+    wall_s: float  # with every worker busy
+    balanced_accuracy: float  # on the timed folds
 
 
 def compiled(name, params, input_shape, n_classes):
@@ -41,39 +58,30 @@ def compiled(name, params, input_shape, n_classes):
     return model
 
 
-def run_fold(name, x, y, groups, held_out, budget: Budget, seed=0) -> FoldResult:
-    """Search, refit and predict for one held-out subject.
-
-    `name` is "cnn", "lstm" or "cnn_lstm". `x` is (windows, samples, channels), `y` counts classes
-    from 0, and `groups` gives each window's subject, of which `held_out` is one.
-    """
+def keras_fold(name, data, windows, budget, seed, sides):
+    """Search, refit, and give the predicted class of each held-out window."""
     import keras
 
     keras.utils.set_random_seed(seed)
-    groups, held_out = np.asarray(groups).astype(str), str(held_out)
-    training = sorted(set(groups.tolist()) - {held_out})
-    model = get_model(name)
+    model, splits = get_model(name), inner_splits(sides.train, budget.inner_folds, seed)
 
-    def fit_and_predict(params, train_subjects, test_subjects):
-        train, test = np.isin(groups, train_subjects), np.isin(groups, test_subjects)
-        network = compiled(name, params, x.shape[1:], int(y.max()) + 1)
+    def fit_and_predict(params, sides):
+        train = data.rows(sides.train)
+        network = compiled(name, params, data.x.shape[1:], len(data.classes))
         network.fit(
-            x[train],
-            y[train],
-            sample_weight=class_weights(y[train]),
+            data.x[train],
+            data.y[train],
+            sample_weight=class_weights(data.y[train]),
             batch_size=params["batch_size"],
             epochs=params["epochs"],
             verbose=0,
         )
-        return network.predict(x[test], verbose=0), y[test]
+        return network.predict(data.x[data.rows(sides.test)], verbose=0).argmax(axis=1)
 
     def objective(trial):
         params, scores = suggest(trial, model.space(budget)), []
-        splits = inner_splits(training, budget.inner_folds, seed)
-        for sides in splits:
-            probabilities, truth = fit_and_predict(params, sides.train, sides.test)
-            predicted = probabilities.argmax(axis=1)
-            scores.append(recall_score(truth, predicted, labels=np.unique(truth), average="macro"))
+        for inner in splits:
+            scores.append(_score(data, inner, fit_and_predict(params, inner)))
             trial.report(np.mean(scores), len(scores))
             if len(scores) < len(splits) and trial.should_prune():
                 raise optuna.TrialPruned
@@ -81,5 +89,99 @@ def run_fold(name, x, y, groups, held_out, budget: Budget, seed=0) -> FoldResult
 
     search = new_search(model, budget, seed)
     search.optimize(objective, n_trials=budget.trials)
-    probabilities, _ = fit_and_predict(search.best_params, training, [held_out])
-    return FoldResult(search.best_params, probabilities)
+    return fit_and_predict(search.best_params, sides)
+
+
+def product_fold(name, data, windows, budget, seed, sides):
+    model = get_model(name)
+    tuned = tune(model, data, sides.train, budget, seed)
+    table = predict_fold(model, data, windows, sides, tuned, seed)
+    return np.array([data.classes.index(label) for label in table["predicted"]])
+
+
+def time_yardstick(folder, networks=NETWORKS, folds=2, workers=2):
+    """{network: Timing} for the study in `folder`, from its first `folds` folds.
+
+    Reading and cleaning the recordings, and importing Keras, are not charged to it.
+    """
+    data, every, run = _load(folder)
+    timings = {}
+    for name in networks:
+        with fresh_processes(workers, _import_keras) as pool:
+            timed = list(
+                pool.map(partial(_timed, partial(keras_fold, name, *run), data), every[:folds])
+            )
+        cpu_s, wall_s, score = np.mean(timed, axis=0)
+        timings[name] = Timing(cpu_s * len(every), wall_s * len(every) / workers, score)
+    return timings
+
+
+def time_product(folder, networks=NETWORKS, folds=3):
+    """The same for the product, on one core. Only its first fold imports JAX and compiles."""
+    data, every, run = _load(folder)
+    timings = {}
+    for name in networks:
+        with tempfile.TemporaryDirectory() as cache, fresh_processes(1, _cache_in, cache) as pool:
+            timed = list(
+                pool.map(partial(_timed, partial(product_fold, name, *run), data), every[:folds])
+            )
+        cpu_s, wall_s, _ = timed[0] + np.mean(timed[1:], axis=0) * (len(every) - 1)
+        timings[name] = Timing(cpu_s, wall_s, np.mean(timed, axis=0)[2])
+    return timings
+
+
+def fresh_processes(count, first=None, *arguments):
+    """A pool of new processes with one thread each, which call `first(*arguments)` to start."""
+    os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), first, arguments)
+
+
+def _load(folder):
+    study = load_study(folder)
+    cohort_data = prepare(study)
+    cohort, data = cohort_data.cohort, cohort_data.dataset(VIEWS["scaled"])
+    every = [Sides(cohort.training(fold), held_out) for fold, held_out in cohort.folds.items()]
+    return data, every, (data, cohort_data.windows, study.budget(network=True), study.seed)
+
+
+def _import_keras():
+    import keras  # noqa: F401
+
+
+def _cache_in(folder):
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
+
+
+def _timed(fold, data, sides):
+    cpu_s, wall_s = time.process_time(), time.perf_counter()
+    score = _score(data, sides, fold(sides))
+    return np.array([time.process_time() - cpu_s, time.perf_counter() - wall_s, score])
+
+
+def _score(data, sides, predicted):
+    truth = data.y[data.rows(sides.test)]
+    return recall_score(truth, predicted, labels=np.unique(truth), average="macro")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("study")
+    parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=NETWORKS)
+    parser.add_argument("--folds", type=int, default=2, help="to time; the product takes one more")
+    parser.add_argument("--workers", type=int, default=2, help="for the yardstick")
+    options = parser.parse_args()
+    ours = time_product(options.study, options.networks, options.folds + 1)
+    theirs = time_yardstick(options.study, options.networks, options.folds, options.workers)
+    print("CPU seconds for every fold, scaled up (balanced accuracy on the timed folds)")
+    for name in options.networks:
+        one, other = ours[name], theirs[name]
+        print(
+            f"{name:9} product {one.cpu_s:.0f} ({one.balanced_accuracy:.2f}), yardstick "
+            f"{other.cpu_s:.0f} ({other.balanced_accuracy:.2f}), {other.cpu_s / one.cpu_s:.1f}×"
+        )
+    one, other = (sum(timing.cpu_s for timing in side.values()) for side in (ours, theirs))
+    print(f"{'all':9} product {one:.0f}, yardstick {other:.0f}, {other / one:.1f}×")
+
+
+if __name__ == "__main__":
+    main()

@@ -8,19 +8,16 @@ matrix arithmetic at the rate of one large product.
 """
 
 import argparse
-import multiprocessing
 import os
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from benchmarks.keras_yardstick import NETWORKS, compiled, fresh_processes
 from fnirs_core.models.base import Split
 from fnirs_core.models.networks.shapes import step_operations
 
-NETWORKS = ("cnn", "lstm", "cnn_lstm")
 CLASSES = 4
-ONE_THREAD = ("PJRT_NPROC", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
 
 
 def seconds(work, clock=time.process_time):
@@ -43,8 +40,6 @@ def step_ms(side, name, options):
             get_model(name).learner.fit(split, {**params, "epochs": epochs})
     else:
         os.environ["KERAS_BACKEND"] = side
-        from benchmarks.keras_yardstick import compiled
-
         model = compiled(name, params, shape[1:], CLASSES)
 
         def fit(epochs):
@@ -68,7 +63,7 @@ def operations_per_s():
 
 
 def fresh(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with fresh_processes(1) as process:
         return process.submit(function, *arguments).result()
 
 
@@ -83,7 +78,6 @@ def main():
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--wall", action="store_true", help="wall time, for a GPU; no floor")
     options = parser.parse_args()
-    os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
 
     rate = None if options.wall else fresh(operations_per_s)
     print(
