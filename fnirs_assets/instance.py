@@ -26,18 +26,19 @@ def _sign_of_life(instance: dg.DagsterInstance, run_id: str) -> Path:
 
 @contextmanager
 def alive(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
-    """Hold a lock for as long as the run's process works on it."""
-    path = _sign_of_life(instance, run_id)
+    """Hold a lock for as long as the run's process works on it. Calls may nest."""
+    lock = FileLock(path := _sign_of_life(instance, run_id), is_singleton=True)
     try:
-        with FileLock(path):
+        with lock:
             yield
     finally:
-        path.unlink(missing_ok=True)
+        if not lock.is_locked:
+            path.unlink(missing_ok=True)
 
 
 def close_dead_runs(instance: dg.DagsterInstance) -> None:
     """Dagster leaves a killed run STARTED for ever, where it keeps a slot of the queue."""
-    for record in instance.get_run_records(dg.RunsFilter(statuses=BEGUN)):
+    for record in instance.get_run_records(dg.RunsFilter(statuses=[Status.NOT_STARTED, *BEGUN])):
         path = _sign_of_life(instance, record.dagster_run.run_id)
         if not path.exists() and time.time() - record.update_timestamp.timestamp() < START_UP_S:
             continue

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -53,16 +54,19 @@ def execute(folder: Path, task: Task, *, retry: bool) -> str | None:
     import dagster as dg
 
     from fnirs_assets.assets.build import KEEP_FAILURES
+    from fnirs_assets.instance import alive
 
     job, instance = open_study(folder)
-    result = job.execute_in_process(
-        run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-        instance=instance,
-        partition_key=partition_key(task.part) or None,
-        asset_selection=list(map(dg.AssetKey, task.assets)),
-        tags={} if retry else {KEEP_FAILURES: "true"},
-        raise_on_error=False,
-    )
+    with alive(instance, run_id := str(uuid.uuid4())):
+        result = job.execute_in_process(
+            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            instance=instance,
+            run_id=run_id,
+            partition_key=partition_key(task.part) or None,
+            asset_selection=list(map(dg.AssetKey, task.assets)),
+            tags={} if retry else {KEEP_FAILURES: "true"},
+            raise_on_error=False,
+        )
     errors = (getattr(event.event_specific_data, "error", None) for event in result.all_events)
     return None if result.success else next(map(_explain, filter(None, errors)), "A run failed.")
 

@@ -191,7 +191,7 @@ def test_no_patient_detail_is_stored(real_data, tmp_path, refresh):
         *map(Path.read_bytes, files),
         *(t.drop_duplicates().to_csv().encode() for t in tables),
     ]
-    header = next((real_data / "visuomotor").glob("*HBA*")).read_bytes()
+    header = b"".join(p.read_bytes()[:3000] for p in (real_data / "visuomotor").glob("*HBA*"))
     for detail in (b"Example Person", b"EXAMPLE-ID", b"1980/01/01"):
         assert detail in header
         assert not any(detail in text for text in texts)

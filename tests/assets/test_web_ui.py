@@ -13,6 +13,8 @@ from fnirs_assets.instance import open_instance
 from tests.assets.lab import finish, wait_for
 from tests.assets.test_staleness import assert_as_in_memory
 
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
 
 @contextmanager
 def web_ui(lab, *options):
@@ -48,7 +50,7 @@ def test_materialize_all_in_a_browser(new_lab):
 
     (new_lab.recordings / "sub-04_HBA_Probe1_Oxy.csv").write_text("cut short")
     with web_ui(new_lab, "--no-sensor") as address, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
         page.set_default_timeout(120_000)
         page.goto(f"{address}/asset-groups")
         page.get_by_role("button", name="Materialize all").click()
