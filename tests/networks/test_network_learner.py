@@ -12,8 +12,7 @@ import pytest
 
 from fnirs_core.errors import FnirsError
 from fnirs_core.models.base import Split
-from fnirs_core.models.networks import learner as learners
-from fnirs_core.models.networks import paper, runtime, shapes, training
+from fnirs_core.models.networks import paper, reuse, runtime, shapes, training
 from fnirs_core.models.networks.learner import KerasLearner
 from fnirs_core.models.registry import get_model
 from fnirs_core.study import PRESETS
@@ -31,6 +30,24 @@ PARAMS = {
     "optimizer": "adam",
     "kernel": 3,
 }
+
+
+@pytest.fixture(autouse=True)
+def nothing_trained_yet(monkeypatch):
+    forget(monkeypatch)
+
+
+def forget(monkeypatch, limit_bytes=10**8):
+    for name in ("WEIGHTS", "CHECKPOINTS"):
+        monkeypatch.setattr(reuse, name, reuse.Recent(8, limit_bytes))
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The number of each epoch, as it is trained."""
+    epochs, plan = [], training.batches
+    monkeypatch.setattr(training, "batches", lambda *a: epochs.append(a[-1]) or plan(*a))
+    return epochs
 
 
 def windows(count, seed):
@@ -81,16 +98,31 @@ def test_reused_epochs_equal_fresh_fits_bit_for_bit(learner, order):
             np.testing.assert_array_equal(logits, learner.fit(split, params).logits(split.x_test))
 
 
-def test_no_epoch_is_trained_twice(monkeypatch):
-    trained, plan = [], training.batches
-    monkeypatch.setattr(training, "batches", lambda *a: trained.append(a[-1]) or plan(*a))
+def test_no_epoch_is_trained_twice(trained):
     split = make_split()
     for epochs in (20, 10, 23, 20):
         answer(paper.LSTM, split, epochs=epochs)
     assert trained == list(range(23))
 
 
-def test_many_trials_compile_nothing_and_hold_no_more_memory(caplog):
+def test_other_test_windows_reuse_the_fit(trained):
+    answer(paper.LSTM, make_split())
+    split = replace(make_split(), x_test=windows(11, 5)[0])
+    logits = answer(paper.LSTM, split)
+    assert trained == [0, 1]
+    np.testing.assert_array_equal(logits, paper.LSTM.fit(split, PARAMS).logits(split.x_test))
+
+
+def test_other_training_windows_labels_seeds_or_parameters_do_not():
+    split = make_split()
+    changes = {"x_train": split.x_train[::-1], "y_train": np.roll(split.y_train, 1), "seed": 2}
+    found = [answer(paper.LSTM, replace(split, **{name: new})) for name, new in changes.items()]
+    found += [answer(paper.LSTM, split, **one) for one in ({}, {"l2": 0.3}, {"batch_size": 64})]
+    assert len({logits.tobytes() for logits in found}) == len(found)
+
+
+def test_many_trials_compile_nothing_and_hold_no_more_memory(caplog, monkeypatch):
+    forget(monkeypatch, 600_000)  # room for one checkpoint, and for the weights of three
     split = make_split()
     answer(paper.LSTM, split)
     live = len(jax.live_arrays())
@@ -101,25 +133,40 @@ def test_many_trials_compile_nothing_and_hold_no_more_memory(caplog):
         assert not caplog.records
         jax.jit(lambda x: x + 1)(0)
         assert caplog.records
-    kept = split.memo[learners.NetworkLearner].values()
-    assert len(kept) == learners.MEMO_FITS
-    held = sum(len(jax.tree.leaves(one.checkpoint.variables)) for one in kept)
-    assert len(jax.live_arrays()) <= live + 2 * held
+    assert 0 < reuse.WEIGHTS.nbytes <= 600_000
+    assert len(jax.live_arrays()) <= live + 3 * 7  # an LSTM has seven arrays
 
 
-def test_a_fit_too_large_for_the_memo_is_forgotten(monkeypatch):
-    monkeypatch.setattr(learners, "MEMO_BYTES", 1000)
-    split = make_split()
-    assert np.isfinite(answer(paper.LSTM, split)).all()
-    assert not split.memo[learners.NetworkLearner]
+@pytest.mark.parametrize("limit_bytes", [0, 200_000, 600_000])
+def test_forgetting_changes_no_answer(limit_bytes, monkeypatch):
+    def search():
+        return [answer(paper.LSTM, make_split(), epochs=n) for n in (20, 10, 21, 21, 20)]
+
+    expected = search()
+    forget(monkeypatch, limit_bytes)
+    np.testing.assert_array_equal(search(), expected)
+
+
+def test_the_least_recently_used_is_forgotten_first():
+    recent = reuse.Recent(2, 100)
+    for key in "aba":
+        recent.put(key, key, 10)
+    recent.get("b")
+    recent.put("c", "c", 10)
+    assert [recent.get(key) for key in "abc"] == [None, "b", "c"]
+    recent.put("d", "d", 95)
+    recent.put("e", "e", 101)
+    assert [recent.get(key) for key in "bcde"] == [None, None, "d", None]
 
 
 WORKER = """
-import pickle, sys
+import os, pickle, sys
+if sys.argv[1] == "cold":  # and on one core, where XLA would choose fewer threads
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 learner, split, params = pickle.load(sys.stdin.buffer)
 assert learner.seconds(split.x_train.shape, params) > 0 and "jax" not in sys.modules
 logits = learner.evaluate([split], params)[0][0][1]
-assert "keras" not in sys.modules
+assert "keras" not in sys.modules and os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] == "false"
 sys.stdout.buffer.write(logits.tobytes())
 """
 
@@ -127,9 +174,10 @@ sys.stdout.buffer.write(logits.tobytes())
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
 def test_another_process_agrees_with_a_cold_cache_and_a_warm_one(tmp_path):
     message = pickle.dumps((paper.CNN, make_split(), PARAMS))
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
-    for _ in ("cold", "warm"):
-        command = [sys.executable, "-c", WORKER]
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("XLA_", "JAX_"))}
+    environment["XDG_CACHE_HOME"] = str(tmp_path)
+    for cache in ("cold", "warm"):
+        command = [sys.executable, "-c", WORKER, cache]
         done = subprocess.run(command, input=message, env=environment, capture_output=True)
         assert done.stderr == b""
         assert done.stdout == answer(paper.CNN, make_split()).tobytes()
@@ -172,7 +220,7 @@ def test_the_gpu_path_trains_unequal_folds_together_with_the_same_answers(
     alone, together, monkeypatch
 ):
     splits = [make_split(count, seed) for seed, count in enumerate((20, 70, 40))]
-    expected = [answer(alone, replace(split, memo={})) for split in splits]
+    expected = [answer(alone, split) for split in splits]
     monkeypatch.setattr(runtime, "device_name", lambda: "gpu (pretend)")
     assert together.splits_at_once() >= len(splits)
     assert together.device() == "gpu (pretend)"

@@ -12,13 +12,13 @@ import numpy as np
 
 from fnirs_core.errors import FnirsError
 from fnirs_core.models.base import Answers, Learner, Params, Split
-from fnirs_core.models.networks import runtime
+from fnirs_core.models.networks import reuse, runtime
 
 if TYPE_CHECKING:
     import keras
 
     from fnirs_core.models.networks.network import Arrays, Network
-    from fnirs_core.models.networks.training import Checkpoint, Trainer
+    from fnirs_core.models.networks.training import Trainer
 
 runtime.set_environment()
 
@@ -28,8 +28,6 @@ FILE_NAME = "model.keras"
 DEFAULTS: Params = {"learning_rate": 0.001, "batch_size": 32, "epochs": 100, "optimizer": "adam"}
 # A fit pauses at these epochs, to answer for the shorter fit and to look for divergence.
 STOPS = tuple(digit * scale for scale in (10, 100, 1000) for digit in range(1, 10))
-MEMO_BYTES = 112_000_000  # one CNN-LSTM with its optimiser, at 300 samples by 24 channels
-MEMO_FITS = 2
 GPU_SPLITS = 10
 
 
@@ -52,14 +50,6 @@ class FittedNetwork:
         return {FILE_NAME: files.to_bytes(self.to_keras())}
 
 
-@dataclass(frozen=True)
-class _Progress:
-    """A fit so far, and its logits on the test windows by epoch."""
-
-    checkpoint: "Checkpoint"
-    logits: dict[int, np.ndarray]
-
-
 class NetworkLearner(Learner):
     """Fits, resumes and loads any `Network`. Compiled programs live in the process, not here."""
 
@@ -72,18 +62,15 @@ class NetworkLearner(Learner):
         """The network for windows of this shape."""
 
     def fit(self, split: Split, params: Params) -> FittedNetwork:
-        from fnirs_core.models.networks.network import is_finite
-
         params = _complete(params)
         trainer = self._trainer(split, params)
         now = trainer.start(split.seed)
         for stop in _stops(0, params["epochs"]):
-            if is_finite(now.variables.weights):
-                [now] = trainer.advance([split], [now], params, stop)
+            [now] = trainer.advance([split], [now], params, stop)
         return FittedNetwork(trainer.network, now.variables.weights, now.variables.state, params)
 
     def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
-        """Logits at the epoch count asked for, and then at each of `STOPS` below it."""
+        """Logits at the epoch count asked for, and then at those of `STOPS` on the way."""
         full = _complete(params)
         logits = []
         for _, run in groupby(splits, lambda split: (split.x_train.shape[1:], split.n_classes)):
@@ -91,9 +78,10 @@ class NetworkLearner(Learner):
             limit = self.splits_at_once() if self._trainer(alike[0], full).network.can_pad else 1
             for first in range(0, len(alike), limit):
                 logits += self._train_together(alike[first : first + limit], full)
-        shorter = _stops(0, full["epochs"])[:-1] if "epochs" in params else []
+        epochs = full["epochs"]
+        shorter = _stops(0, epochs)[:-1] if "epochs" in params else []
         return [
-            [(params, at[full["epochs"]]), *(({**params, "epochs": n}, at[n]) for n in shorter)]
+            [(params, at[epochs]), *(({**params, "epochs": n}, at[n]) for n in shorter if n in at)]
             for at in logits
         ]
 
@@ -116,26 +104,33 @@ class NetworkLearner(Learner):
         return _cached_trainer(self, structure, split.x_train.shape[1:], split.n_classes)
 
     def _train_together(self, splits: list[Split], params: Params) -> list[dict[int, np.ndarray]]:
-        from fnirs_core.models.networks.network import is_finite
+        """Each split's logits by epoch."""
+        from fnirs_core.models.networks.network import nbytes
 
         trainer, epochs = self._trainer(splits[0], params), params["epochs"]
-        key = (self, _Key({**params, "epochs": None}))
-        kept = [split.memo.get(NetworkLearner, {}).get(key) for split in splits]
-        if all(kept) and all(epochs in one.logits for one in kept):
-            return [one.logits for one in kept]
-        reached = {one.checkpoint.epoch if one else epochs for one in kept}
-        if len(reached) > 1 or min(reached) >= epochs:
-            kept = [_Progress(trainer.start(split.seed), {}) for split in splits]
+        # Splits trained side by side may round differently, so they are reused only together.
+        fit = (self, _Key({**params, "epochs": None}), *map(reuse.training_key, splits))
+        logits: list[dict[int, np.ndarray]] = [{} for _ in splits]
 
-        now, logits = [one.checkpoint for one in kept], [dict(one.logits) for one in kept]
+        def answer(epoch: int, values: list[tuple["Arrays", "Arrays"]]) -> None:
+            for split, (weights, state), at in zip(splits, values, logits, strict=True):
+                at[epoch] = trainer.network.logits(weights, state, split.x_test)
+
+        for stop in _stops(0, epochs):
+            if values := reuse.WEIGHTS.get((fit, stop)):
+                answer(stop, values)
+        if epochs in logits[0]:
+            return logits
+
+        now = reuse.CHECKPOINTS.get(fit)
+        if not now or now[0].epoch > epochs:
+            now = [trainer.start(split.seed) for split in splits]
         for stop in _stops(now[0].epoch, epochs):
-            if any(is_finite(one.variables.weights) for one in now):
-                now = trainer.advance(splits, now, params, stop)
-            for split, one, at in zip(splits, now, logits, strict=True):
-                weights, state = one.variables.weights, one.variables.state
-                at[stop] = trainer.network.logits(weights, state, split.x_test)
-        for split, one, at in zip(splits, now, logits, strict=True):
-            _remember(split.memo.setdefault(NetworkLearner, {}), key, _Progress(one, at))
+            now = trainer.advance(splits, now, params, stop)
+            values = [(one.variables.weights, one.variables.state) for one in now]
+            answer(stop, values)
+            reuse.WEIGHTS.put((fit, stop), values, nbytes(values))
+        reuse.CHECKPOINTS.put(fit, now, nbytes([one.variables for one in now]))
         return logits
 
 
@@ -192,11 +187,3 @@ def _complete(params: Params) -> Params:
 
 def _stops(after: int, until: int) -> list[int]:
     return [*(stop for stop in STOPS if after < stop < until), until]
-
-
-def _remember(fits: dict[Any, _Progress], key: Any, progress: _Progress) -> None:
-    """Keep this fit, and forget the oldest until the rest are within the limits."""
-    fits.pop(key, None)
-    fits[key] = progress
-    while len(fits) > MEMO_FITS or sum(one.checkpoint.nbytes for one in fits.values()) > MEMO_BYTES:
-        del fits[next(iter(fits))]

@@ -89,6 +89,10 @@ def is_finite(arrays: Arrays) -> bool:
     return all(np.isfinite(np.asarray(array)).all() for array in arrays)
 
 
+def nbytes(tree: Any) -> int:
+    return sum(array.nbytes for array in jax.tree.leaves(tree))
+
+
 def padded(array: np.ndarray, rows: int) -> np.ndarray:
     """The array with zeros after it, up to this many rows."""
     result = np.zeros((rows, *array.shape[1:]), array.dtype)

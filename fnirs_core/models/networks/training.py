@@ -17,7 +17,7 @@ import numpy as np
 
 from fnirs_core.models.base import Params, Split, class_weights
 from fnirs_core.models.networks import optimizers
-from fnirs_core.models.networks.network import Arrays, Network, Piece, padded
+from fnirs_core.models.networks.network import Arrays, Network, Piece, is_finite, padded
 
 # Keras keeps probabilities this far from 0 and 1 in its cross-entropy.
 LOG_LIMITS = math.log(1e-7), math.log1p(-1e-7)
@@ -36,10 +36,6 @@ class Checkpoint:
 
     epoch: int
     variables: Variables
-
-    @property
-    def nbytes(self) -> int:
-        return sum(array.nbytes for array in jax.tree.leaves(self.variables))
 
 
 class Batch(NamedTuple):
@@ -72,6 +68,8 @@ class Trainer:
         self, splits: Sequence[Split], starts: Sequence[Checkpoint], params: Params, until: int
     ) -> list[Checkpoint]:
         """Train the splits side by side, from checkpoints at one epoch up to epoch `until`."""
+        if not any(is_finite(start.variables.weights) for start in starts):
+            return [Checkpoint(until, start.variables) for start in starts]  # all have diverged
         variables = jax.device_put(_stack([start.variables for start in starts]))
         l2 = np.zeros((len(splits), len(variables.weights)), np.float32)
         for position, strength in self.network.l2(params).items():
