@@ -8,8 +8,8 @@ import numpy as np
 
 from fnirs_core.models.arrays import FILE_NAME, StoredAsArrays, read_arrays
 from fnirs_core.models.base import Answers, Learner, Params, Split
-from fnirs_core.models.estimator import flatten, log_votes, widen
-from fnirs_core.models.forest import ForestLearner
+from fnirs_core.models.estimator import SklearnLearner, flatten, log_votes, widen
+from fnirs_core.models.forest import NO_LIMIT, _Grove
 from fnirs_core.models.shrinkage import classes_present
 
 TREE_COUNT = 200
@@ -21,7 +21,13 @@ def _extra_trees(params: Params) -> Any:
     return ExtraTreesClassifier(TREE_COUNT, min_samples_leaf=params["min_samples_leaf"])
 
 
-_FOREST = ForestLearner(_extra_trees)
+def _even_votes(weighted: np.ndarray, y_train: np.ndarray) -> np.ndarray:
+    """Each leaf's share of every class's windows, over the leaf's size, from its weighted votes.
+
+    Class weights cannot balance a small leaf, which mostly holds one class. Dividing the plain
+    votes by the classes' sizes does, provided that they are averaged before they are rescaled.
+    """
+    return weighted / (weighted @ np.unique_counts(y_train).counts)[..., None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +57,8 @@ class FittedTrees(StoredAsArrays):
 
 class ExtraTrees(Learner):
     def fit(self, split: Split, params: Params) -> FittedTrees:
-        trees = [one.tree_ for one in _FOREST.fit(split, params).estimator.estimators_]
+        forest = SklearnLearner(_extra_trees).fit(split, params).estimator
+        trees = [one.tree_ for one in forest.estimators_]
         sizes = np.array([tree.node_count for tree in trees])
         roots = sizes.cumsum() - sizes
 
@@ -64,12 +71,18 @@ class ExtraTrees(Learner):
             joined("children_right") + roots.repeat(sizes),
             joined("feature").clip(min=0),
             joined("threshold"),
-            joined("value")[:, 0],
+            _even_votes(joined("value")[:, 0], split.y_train),
             classes_present(split),
         )
 
     def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
-        return _FOREST.evaluate(splits, params)
+        return [[(params, self._logits(split, params))] for split in splits]
+
+    def _logits(self, split: Split, params: Params) -> np.ndarray:
+        grove = _Grove(split, _extra_trees(params))
+        grove.votes(TREE_COUNT, NO_LIMIT)
+        votes = _even_votes(grove.whole, split.y_train).mean(axis=0)
+        return widen(log_votes(votes), grove.present, split.n_classes)
 
     def load(self, files: Mapping[str, bytes]) -> FittedTrees:
         return FittedTrees(**read_arrays(files[FILE_NAME]))

@@ -48,13 +48,27 @@ def test_shrinkage_lda_is_scikit_learns_with_equal_priors(features):
     np.testing.assert_allclose(np.diff(logits), np.diff(expected), atol=1e-8)
 
 
-def test_stored_trees_vote_as_scikit_learns():
-    split, params = blobs(), {"min_samples_leaf": 3}
+def test_stored_trees_vote_as_scikit_learns_on_equal_classes():
+    split, params = blobs((20, 20, 20)), {"min_samples_leaf": 3}
     stock = ExtraTreesClassifier(TREE_COUNT, class_weight="balanced", random_state=0, **params)
     expected = stock.fit(split.x_train, split.y_train).predict_proba(split.x_test)
     stored = TREES.load(TREES.fit(split, params).save())
     for logits in (stored.logits(split.x_test), answer(TREES, split, **params)):
         np.testing.assert_allclose(np.exp(logits) - 0.01, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("learner", "params"),
+    [(TREES, {"min_samples_leaf": 3}), (SLDA, {"shrinkage": 0.6}), (kernel.KernelRidge(), {})],
+)
+def test_a_rare_class_is_found_about_as_often_as_a_common_one(learner, params):
+    rng = np.random.default_rng(0)
+    y, y_test = np.repeat([0, 1], [240, 60]), np.repeat([0, 1], 300)
+    x, x_test = (rng.normal(size=(len(one), 12)) + 0.4 * one[:, None] for one in (y, y_test))
+    split = Split(x, y, x_test, 2, 0)
+    logits = answer(learner, split, **params)
+    assert 0.35 < logits.argmax(axis=1).mean() < 0.65
+    np.testing.assert_allclose(learner.fit(split, params).logits(x_test), logits, atol=1e-9)
 
 
 def test_kernel_ridge_is_scikit_learns_and_landmarks_come_close(monkeypatch):
