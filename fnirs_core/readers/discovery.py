@@ -140,9 +140,9 @@ def _match(pattern: Pattern, path: Path, root: Path) -> dict[str, str] | None:
             break
     else:
         return None
-    for name, value in fields.items():  # a pattern may leave the suffix to its last field
+    for field, value in fields.items():  # a pattern may leave the suffix to its last field
         stem, dot, ending = value.rpartition(".")
-        fields[name] = stem if stem and (dot + ending).lower() in READERS else value
+        fields[field] = stem if stem and (dot + ending).lower() in READERS else value
     return fields
 
 

@@ -1,6 +1,5 @@
 """Homer's .nirs: a MATLAB file with light `d`, times `t`, marks `s` and the probe `SD`."""
 
-from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from fnirs_core.errors import RecordingError
 from fnirs_core.readers.clock import even_clock
-from fnirs_core.readers.limits import check_events, check_values, parsing, reading
+from fnirs_core.readers.limits import check_events, parsing, reading
 from fnirs_core.readers.matlab import read_matlab
 from fnirs_core.readers.optodes import channel_name, pair_distances
 from fnirs_core.recording import Recording, from_columns, spans
@@ -69,10 +68,6 @@ def _recording(found: dict[str, Any]) -> Recording:
 
 def _by_sample(values: Any, samples: int) -> np.ndarray:
     """As (samples, columns), whichever way round it was saved."""
-    if hasattr(values, "toarray"):  # sparse
-        check_values(prod(values.shape))
-        values.check_format()
-        values = values.toarray()
     if not (array := np.atleast_2d(np.asarray(values, float))).size:
         return np.empty((samples, 0))
     return array if len(array) == samples else array.T

@@ -1,13 +1,13 @@
 """Variables out of MATLAB files, with their sizes checked before they are loaded."""
 
 from collections.abc import Sequence
-from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fnirs_core.readers.limits import check_values, parsing
+from fnirs_core.readers.limits import parsing
+from fnirs_core.readers.matlab5 import from_sparse, parse_matlab5
 
 if TYPE_CHECKING:
     from fnirs_core.readers.hdf5 import Hdf5
@@ -25,24 +25,17 @@ def read_matlab(path: Path, names: Sequence[str]) -> dict[str, Any]:
 
         with open_hdf5(path, _EXPECTED) as opened:
             return {name: _value(opened, name) for name in names if name in opened.file}
-    from scipy.io import loadmat, whosmat
-
-    with path.open("rb") as file, parsing(_EXPECTED):
-        check_values(sum(prod(shape) for name, shape, _ in whosmat(file) if name in names))
-        return loadmat(file, variable_names=names, simplify_cells=True)
+    with parsing(_EXPECTED):
+        return parse_matlab5(path.read_bytes(), names)
 
 
 def _value(file: "Hdf5", name: str) -> Any:
     node = file.file[name]
     kind = node.attrs.get("MATLAB_class", b"")
     if "MATLAB_sparse" in node.attrs:
-        from scipy.sparse import csc_array
-
-        starts = file.numbers(f"{name}/jc").astype(int)
+        rows, starts, values = (file.numbers(f"{name}/{part}") for part in ("ir", "jc", "data"))
         shape = (int(node.attrs["MATLAB_sparse"]), len(starts) - 1)
-        check_values(prod(shape))
-        rows = file.numbers(f"{name}/ir").astype(int)
-        return csc_array((file.numbers(f"{name}/data"), rows, starts), shape)
+        return from_sparse(shape, rows, starts, values)
     if members := file.members(name):
         return {member: _value(file, f"{name}/{member}") for member in members}
     if not hasattr(node, "dtype") or node.attrs.get("MATLAB_empty"):

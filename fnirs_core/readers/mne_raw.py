@@ -41,7 +41,7 @@ def to_mne(subject: Subject, run: int | str = 0) -> mne.io.RawArray:
 
     µM become MNE's molar. Any other unit is kept, and named in `info["description"]`.
     """
-    known = {**dict(enumerate(subject.runs)), **{own.name: own for own in subject.runs}}
+    known = {key: own for index, own in enumerate(subject.runs) for key in (index, own.name)}
     if run not in known:
         runs = ", ".join(own.name for own in subject.runs) or "none"
         raise FnirsError(f"{subject.name} has no run {run!r}. Its runs are: {runs}.")

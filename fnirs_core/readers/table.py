@@ -50,7 +50,8 @@ def is_header(cells: list[str]) -> bool:
 
 def read_table(sheets: Sequence[Sheet]) -> Recording:
     """One table, or one for each chromophore on the same clock."""
-    times_s, columns, blocks, others = np.empty(0), [], [], []
+    columns: list[tuple[str, str | float]] = []
+    times_s, blocks, others = np.empty(0), list[np.ndarray](), list[str]()
     for sheet in sheets:
         with reading(sheet.path):
             names = [heading(name) for name in sheet.names]

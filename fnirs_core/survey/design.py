@@ -55,8 +55,8 @@ def choose_classes(subjects: Sequence[Subject]) -> Classes:
     rare = [name for name in labels if median(found[name]) <= min(2 * runs, most / 5)]
     set_aside(rare, "it is rare beside the others")
     set_aside(list(labels)[MAX_CLASSES:], f"a study has at most {MAX_CLASSES} classes")
-    while len(labels) > 2 and (name := _most_crowded(subjects, labels)):
-        set_aside([name], "it overlaps other events, or the next follows at once")
+    while len(labels) > 2 and (crowded := _most_crowded(subjects, labels)):
+        set_aside([crowded], "it overlaps other events, or the next follows at once")
     return Classes({name: labels[name] for name in sorted(labels, key=natural)}, ignored)
 
 

@@ -33,7 +33,7 @@ def draw(recording: Recording, subject: Subject | None, title: str, target: Path
     times_s = np.arange(0, len(good), step) / recording.rate_hz
     traces = {name: own[::step].astype(float) for name, own in signals.items() if own is not None}
     spread = np.maximum(5 * next(iter(traces.values())).std(axis=0), 1e-300)
-    legend = []
+    legend: list[Patch] = []
     for name, trace in reversed(traces.items()):
         colour = _COLOURS.get(name, "black")
         rows = np.clip((trace - np.median(trace, axis=0)) / spread, -1.5, 1.5) - np.arange(count)

@@ -92,12 +92,22 @@ def check_outcome(path):
 TEXT = ["MES", "HBA", "table", "events", "channels", ".hdr", ".wl1", ".evt"]
 
 
-@pytest.mark.parametrize("kind", TEXT)
+@pytest.mark.parametrize("kind", [*TEXT, "nirs"])
 def test_a_mutated_file_is_a_recording_or_a_message(tmp_path, kind):
     path, damaged = sample(kind, tmp_path)
     content, outcomes = damaged.read_bytes(), set()
     for seed in range(100):
         damaged.write_bytes(mutate(content, np.random.default_rng(seed)))
+        outcomes.add(check_outcome(path))
+    assert outcomes == {True, False}
+
+
+def test_a_matlab_file_with_any_tag_damaged_is_a_recording_or_a_message(tmp_path):
+    """Some of these crash SciPy's reader."""
+    content = (path := write_homer(tmp_path / "a.nirs")).read_bytes()
+    outcomes = set()
+    for at in [*range(128, 192), *range(len(content) - 800, len(content), 4)]:
+        path.write_bytes(content[:at] + b"\x7f" + content[at + 1 :])
         outcomes.add(check_outcome(path))
     assert outcomes == {True, False}
 

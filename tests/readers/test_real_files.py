@@ -5,12 +5,14 @@ import json
 import mne
 import numpy as np
 import pytest
+from scipy.io import loadmat
 from scipy.ndimage import uniform_filter1d
 
 from fnirs_core.cleaning.clean import clean_subject
 from fnirs_core.duplicates import find_duplicates, sketch
 from fnirs_core.errors import RecordingError
 from fnirs_core.readers.load import load_recording
+from fnirs_core.readers.matlab import read_matlab
 from fnirs_core.readers.mne_raw import from_mne
 from fnirs_core.study import Cleaning
 from fnirs_core.survey.inspection import describe
@@ -89,6 +91,23 @@ def test_one_recording_in_two_formats_is_the_same_and_a_duplicate(formats, first
     onsets = [[(round(e.onset_s, 3), e.label) for e in s.runs[0].events] for s in (a, b)]
     assert onsets[0] == onsets[1]
     assert list(find_duplicates({"a": sketch(a), "b": sketch(b)})) == ["b"]
+
+
+def test_matlab_files_hold_what_scipy_reads(formats):
+    def check(ours, theirs):
+        if isinstance(theirs, dict):
+            assert list(ours) == list(theirs)
+            for name in ours:
+                check(ours[name], theirs[name])
+        elif isinstance(ours, list):
+            for cell, other in zip(ours, np.ravel(theirs, "F"), strict=True):
+                check(cell, other)
+        else:
+            np.testing.assert_array_equal(np.ravel(ours), np.ravel(theirs))
+
+    for path in [*formats.glob("homer/*.nirs"), *formats.glob("nirx/*/*.mat")]:
+        theirs = {k: v for k, v in loadmat(path, simplify_cells=True).items() if k[0] != "_"}
+        check(read_matlab(path, list(theirs)), theirs)
 
 
 def test_saturation_is_bad_data_by_either_route(formats):
