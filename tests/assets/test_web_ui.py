@@ -54,6 +54,7 @@ def test_materialize_all_in_a_browser(new_lab):
         page.set_default_timeout(120_000)
         page.goto(f"{address}/asset-groups")
         page.get_by_role("button", name="Materialize all").click()
+        page.get_by_role("dialog").get_by_text("All", exact=True).click()
         page.get_by_role("button", name="Launch backfill").click()
         with open_instance(new_lab.folder) as instance:
             (backfill,) = wait_for(instance.get_backfills, "the backfill")
