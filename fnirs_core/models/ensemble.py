@@ -13,12 +13,23 @@ from fnirs_core.models.arrays import read_arrays, write_arrays
 from fnirs_core.models.base import Answers, Fitted, Learner, Params, Split
 from fnirs_core.models.estimator import flatten, widen
 from fnirs_core.models.kernel import KernelRidge
-from fnirs_core.models.shrinkage import SLDA, classes_present
+from fnirs_core.models.shrinkage import FittedLinear, ShrinkageLda, classes_present
 from fnirs_core.models.trees import TREES
 from fnirs_core.views.curves import Scaler
 from fnirs_core.views.planes import bins_of, contrasts_of, shapes_of, split_tags
 
 SCALER_FILE = "scaler.parquet"
+LDA_SPREAD = 0.6  # on training windows; on new ones it is then near that of the other members
+
+
+class _ModestLda(ShrinkageLda):
+    """Logits of a set size. They would otherwise grow with the montage and drown the rest."""
+
+    def fit(self, split: Split, params: Params) -> FittedLinear:
+        fitted = super().fit(split, params)
+        scores = fitted.logits(split.x_train)[:, fitted.present]
+        gain = LDA_SPREAD / (np.sqrt(scores.var(axis=1).mean()) or 1.0)
+        return replace(fitted, weights=gain * fitted.weights, offsets=gain * fitted.offsets)
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,6 @@ class Member:
     part: Callable[[np.ndarray], np.ndarray]  # what it sees of the view
     learner: Learner
     params: Params
-    gain: float = 1.0  # brings its logits near the others' size
 
     def split(self, whole: Split) -> Split:
         return replace(
@@ -36,9 +46,9 @@ class Member:
 
 
 MEMBERS = (
-    Member("lda_light", shapes_of, SLDA, {"shrinkage": 0.15}, 0.1),
-    Member("lda_heavy", shapes_of, SLDA, {"shrinkage": 0.7}, 0.2),
-    Member("lda_bins", bins_of, SLDA, {"shrinkage": 0.7}, 0.1),
+    Member("lda_light", shapes_of, _ModestLda(), {"shrinkage": 0.15}),
+    Member("lda_heavy", shapes_of, _ModestLda(), {"shrinkage": 0.7}),
+    Member("lda_bins", bins_of, _ModestLda(), {"shrinkage": 0.7}),
     Member("kernel", contrasts_of, KernelRidge(), {}),
     Member("trees", contrasts_of, TREES, {"min_samples_leaf": 3}),
 )
@@ -48,7 +58,7 @@ def _gather(
     logits: Sequence[np.ndarray], x: np.ndarray, tags: np.ndarray | None, present: np.ndarray
 ) -> np.ndarray:
     """(windows, members, classes). With `tags`, each subject's own windows are one more member."""
-    scores = np.stack([m.gain * one[:, present] for m, one in zip(MEMBERS, logits, strict=True)], 1)
+    scores = np.stack(logits, axis=1)[..., present]
     if tags is not None:
         own = np.zeros((len(x), 1, scores.shape[2]))
         for tag in np.unique(tags):
