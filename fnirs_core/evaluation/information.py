@@ -44,7 +44,8 @@ def window_sweep(data: CohortData) -> Result:
 
 
 def _with_length(study: Study, length_s: float) -> Study:
-    stride_s = study.windows.step_s * length_s / study.windows.length_s
+    """The study's overlap, but at most half: more adds cost and hardly any information."""
+    stride_s = length_s * max(study.windows.step_s / study.windows.length_s, 0.5)
     windows = study.windows.model_copy(update={"length_s": length_s, "stride_s": stride_s})
     return study.model_copy(update={"windows": windows})
 

@@ -8,7 +8,7 @@ import pandas as pd
 from fnirs_core.cleaning.wavelet import wavelet_coefficients
 from fnirs_core.dataset import CohortData
 from fnirs_core.evaluation.plain import plain
-from fnirs_core.layout import Layout, select_channels
+from fnirs_core.layout import Layout, same_rate, select_channels
 from fnirs_core.pca import fit_projection
 from fnirs_core.scaling import live_channels
 from fnirs_core.subject import Subject
@@ -35,7 +35,7 @@ def signal_summary(data: CohortData) -> Result:
         signals = data.load(name)
         cleaned = select_channels(signals.cleaned, cohort.layout)
         responses.append(_mean_responses(cleaned, own, cohort.classes, cohort.layout, time_s))
-        quality.append(_quality(cleaned))
+        quality.append(_quality(cleaned, cohort.layout))
         changes.append(_largest_change(select_channels(signals.raw, cohort.layout), cleaned))
         units.add(cleaned.unit)
     projection = fit_projection(data.dataset(VIEWS["pca"]).x, data.study.features.components)
@@ -109,7 +109,7 @@ def _average(
     return {"time_s": time_s, "signals": result, "hbo_by_channel": by_channel}
 
 
-def _quality(subject: Subject) -> Result:
+def _quality(subject: Subject, layout: Layout) -> Result:
     """Channels that are dead, or poorly coupled to the scalp, in any run."""
     dead = {name: why for run in subject.runs for name, why in run.dead.items()}
     measured = [item for run in subject.runs for item in run.coupling.items()]
@@ -118,6 +118,7 @@ def _quality(subject: Subject) -> Result:
         "subject": subject.name,
         "runs": len(subject.runs),
         "rate_hz": subject.rate_hz,
+        "resampled": not same_rate(subject.rate_hz, layout.rate_hz),
         "dead": {name: dead[name] for name in subject.channels if name in dead},
         "poor_coupling": len(poor & set(subject.channels)) if measured else None,
     }

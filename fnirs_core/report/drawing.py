@@ -20,6 +20,7 @@ BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PALETTE = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", VERMILION, "#222222", "#f0e442")
 GREY, LIGHT, INK = "#6b7280", "#c9ced6", "#1f2933"
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+MARKERS = "os^Dv"
 LABEL_CHARACTERS = 22
 
 Draw = Callable[[ReportInputs], Figure | None]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from fnirs_core.cleaning.wavelet import LOWEST_HZ, WAVELET
+from fnirs_core.cleaning.wavelet import ALPHA, LOWEST_HZ, WAVELET
 from fnirs_core.evaluation.verdict import UNITS, counted
 from fnirs_core.models.registry import MODELS
 from fnirs_core.report.inputs import ReportInputs
@@ -53,10 +53,19 @@ def _data(inputs: ReportInputs) -> Iterator[str]:
 
 
 def _cleaning(inputs: ReportInputs) -> Iterator[str]:
-    cleaning = inputs.study.cleaning
+    cleaning, quality = inputs.study.cleaning, inputs.analyses["signal_summary"]["quality"]
+    if any(subject["poor_coupling"] is not None for subject in quality):  # only light has it
+        yield (
+            "Light was converted to haemoglobin by the modified Beer–Lambert law (path length "
+            f"factor {inputs.study.haemoglobin.path_length_factor:g})."
+        )
+    if dead := sum(bool(subject["dead"]) for subject in quality):
+        yield f"Dead channels, in {counted(dead, 'subject')}, took the mean of the live ones."
+    if resampled := sum(subject["resampled"] for subject in quality):
+        yield f"We resampled the recordings of {counted(resampled, 'subject')} to the common rate."
     yield {
         "wavelet": "Motion artefacts were removed by zeroing the outlying coefficients (two-tailed "
-        f"p < 0.05) of a stationary {WAVELET} wavelet transform above about {LOWEST_HZ:g} Hz.",
+        f"p < {ALPHA}) of a stationary {WAVELET} wavelet transform above about {LOWEST_HZ:g} Hz.",
         "tddr": "Motion artefacts were removed by temporal derivative distribution repair.",
         "none": "No motion correction was applied.",
     }[cleaning.motion]

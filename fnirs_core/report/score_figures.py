@@ -1,5 +1,6 @@
 """Figures of the models' scores, comparisons and searches."""
 
+from itertools import cycle
 from math import ceil
 from textwrap import wrap
 
@@ -14,6 +15,7 @@ from fnirs_core.report.drawing import (
     GREY,
     INK,
     LIGHT,
+    MARKERS,
     WIDTH_IN,
     chance_line,
     jitter,
@@ -124,7 +126,7 @@ def calibration(inputs: ReportInputs) -> Figure:
         bins = [b for b in model["calibration"]["bins"] if b["windows"] >= FEWEST_IN_BIN]
         course = percents(bins, "confidence"), percents(bins, "accuracy")
         if name in named:
-            marker, style = "os^"[len(lines)], line_style(len(lines))
+            marker, style = MARKERS[len(lines)], line_style(len(lines))
             lines += curves.plot(*course, marker=marker, zorder=3, clip_on=False, **style)
         else:
             curves.plot(*course, color=LIGHT, linewidth=1)
@@ -165,8 +167,8 @@ def tuning(inputs: ReportInputs) -> Figure | None:
         return None
     figure, (axes,) = panels(3.1)
     lines = [
-        axes.plot(best.index + 1, best, marker="o", markevery=[-1], **line_style(index))[0]
-        for index, best in enumerate(histories.values())
+        axes.plot(best.index + 1, best, marker=marker, markevery=[-1], **line_style(index))[0]
+        for index, (best, marker) in enumerate(zip(histories.values(), cycle(MARKERS)))
     ]
     chance_line(axes, inputs.statistics["chance"])
     axes.set(xlabel="Trials of the search", ylabel="Best inner score so far, %")
