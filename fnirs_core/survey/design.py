@@ -37,13 +37,14 @@ def choose_classes(subjects: Sequence[Subject]) -> Classes:
     labels = {names[0]: tuple(names) for names in spellings.values()}
     ignored: dict[str, str] = {}
 
-    def set_aside(names: Sequence[str], why: str) -> None:
-        if len(labels) - len(names) >= 2:
+    def set_aside(names: Sequence[str], why: str, *, leaving: int = 2) -> None:
+        if len(labels) - len(names) >= leaving:
             for name in names:
                 ignored[name] = why
                 del labels[name]
 
-    set_aside([name for name in labels if _MARKER.fullmatch(_plain(name))], "a marker by its name")
+    markers = [name for name in labels if _MARKER.fullmatch(_plain(name))]
+    set_aside(markers, "its name is that of a marker", leaving=1)
     with_events = [s for s in subjects if any(run.events for run in s.runs)]
     own = [Counter(_plain(e.label) for run in s.runs for e in run.events) for s in with_events]
     found = {name: [n for c in own if (n := c[_plain(name)])] for name in labels}

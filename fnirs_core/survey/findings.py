@@ -13,6 +13,7 @@ from fnirs_core.survey.design import Classes
 class Findings:
     study: Study
     guessed_pattern: bool
+    other_pattern: str | None  # would take the classes from the names, not from the events
     tasks: Mapping[str, int]  # recordings of each; the chosen one is first
     sessions: Mapping[str, int]
     classes: Classes

@@ -76,7 +76,7 @@ def guess_pattern(
                 len(fitting) > 0.8 * len(names),
                 subject.distinct < len(fitting),
             )
-            guesses.append((merit, merged + ending))
+            guesses.append((merit, re.sub(r"\*+", "*", merged + ending)))
     return max(guesses, key=lambda guess: guess[0])[1] if guesses else None
 
 

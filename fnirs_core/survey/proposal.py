@@ -45,7 +45,7 @@ class Proposal:
 def propose_study(study_dir: Path, recordings: Path, pattern: str | None = None) -> Proposal:
     """Read every recording, and choose the pattern, task, sessions, classes and window."""
     root = recordings.expanduser().resolve()
-    chosen_pattern = pattern or _choose_pattern(root)
+    chosen_pattern, other_pattern = (pattern, None) if pattern else _choose_pattern(root)
     runs = find_runs(root, chosen_pattern)
     tasks = _tally(runs, "task")
     task = list(tasks)[:1] if len(tasks) > 1 else []
@@ -89,6 +89,7 @@ def propose_study(study_dir: Path, recordings: Path, pattern: str | None = None)
     findings = Findings(
         study=study,
         guessed_pattern=not pattern and bool(chosen_pattern),
+        other_pattern=other_pattern,
         tasks=tasks,
         sessions=sessions,
         classes=classes,
@@ -101,10 +102,10 @@ def propose_study(study_dir: Path, recordings: Path, pattern: str | None = None)
     return Proposal(summary_text(findings), study_toml(findings, study_dir), study, problem)
 
 
-def _choose_pattern(root: Path) -> str | None:
-    """None where the names give the subjects and the events give the classes."""
+def _choose_pattern(root: Path) -> tuple[str | None, str | None]:
+    """The pattern, if the names need one, and another that takes the classes from the names."""
     if not (sources := list_sources(root)):
-        return None
+        return None, None
     runs = [describe_source(source, root) for source in sources]
     named = [run for run in runs if run.subject]
     enough = len({run.subject for run in named}) > 2 or 2 * len(named) > len(runs)
@@ -112,11 +113,14 @@ def _choose_pattern(root: Path) -> str | None:
     sources = [run.source for run in runs]
     labels = _event_names(runs)
     everything = set().union(*labels)
-    several = 2 * sum(len(own) > 1 for own in labels) > len(labels)
+    several = 2 * sum(len(own) > 1 for own in labels) > sum(map(bool, labels))
     worded = len(everything) > 1 and not all(name.isdecimal() for name in everything)
-    wanted = not (several or worded)
-    guess = guess_pattern(sources, root, label=wanted, numeric_label=not everything)
-    return guess if not enough or "{label}" in (guess or "") else None
+    guess = guess_pattern(sources, root, label=True, numeric_label=not everything) or ""
+    labelled = guess if "{label}" in guess else None
+    if labelled and not (several or worded):
+        return labelled, None
+    other = None if "task-{label}" in guess else labelled  # tasks are chosen, and said, anyway
+    return None if enough else guess_pattern(sources, root, label=False), other
 
 
 def _event_names(runs: Sequence[RunFiles]) -> list[set[str]]:

@@ -71,6 +71,11 @@ def _choices(found: Findings) -> Iterator[str]:
             f'Pattern "{recordings.pattern}", guessed from the names. It gives the subjects'
             f"{' and the classes' if labelled else ''} above: check them."
         )
+    if found.other_pattern:
+        yield (
+            "Classes from the events, with each subject's recordings pooled. If the files' names "
+            f'give the classes instead, set pattern = "{found.other_pattern}".'
+        )
     if recordings.tasks:
         first, *others = found.tasks
         yield (

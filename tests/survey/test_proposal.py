@@ -84,8 +84,19 @@ def test_events_that_name_the_classes_are_not_overruled_by_the_names(tmp_path):
     for seed in range(6):
         path = tmp_path / f"data/P{seed // 2}_{('am', 'pm')[seed % 2]}.csv"
         write_table(path, light(300, 2, seed), rate_hz=1, events=trials("ab"))
-    cohort = prepare(initialise(tmp_path, tmp_path / "data").study).cohort
+    proposal = initialise(tmp_path, tmp_path / "data")
+    cohort = prepare(proposal.study).cohort
     assert (cohort.subjects, cohort.classes) == (("P0", "P1", "P2"), ("a", "b"))
+    assert '"{subject}_{label}.csv"' in proposal.summary
+
+
+@pytest.mark.parametrize(("names", "classes"), [("12", ("1", "2")), ("1", ("heat", "rest"))])
+def test_tasks_are_the_classes_only_where_the_events_are_not(tmp_path, names, classes):
+    for seed in range(6):
+        task, events = (("heat", trials(names)), ("rest", None))[seed % 2]
+        path = tmp_path / f"data/sub-{seed // 2}_task-{task}.csv"
+        write_table(path, light(300, 2, seed), rate_hz=1, events=events)
+    assert prepare(initialise(tmp_path, tmp_path / "data").study).cohort.classes == classes
 
 
 @pytest.mark.parametrize("form", ["P{0}", "P{0}/2020-01-0{0}_001", "2020-01-0{0}/2020-01-0{0}_001"])
@@ -131,7 +142,7 @@ def test_markers_cues_and_blocks_are_set_aside_and_named(tmp_path, extra):
 
 
 def test_one_kind_of_trial_is_told_from_rest(tmp_path):
-    proposal, cohort = cohort_of(tmp_path, trials(["tap"], 45))
+    proposal, cohort = cohort_of(tmp_path, [[1, 0, "start"], *trials(["tap"], 45)])
     assert set(cohort.classes) == {"tap", "rest"}
     assert proposal.study.windows.length_s == 20
 
