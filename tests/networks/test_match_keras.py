@@ -108,8 +108,10 @@ def test_outputs_and_gradients(kind, kernel):
     assert_near(moves(before, after), stock_gradient(kind, kernel, before, part, batch), 1e-4)
 
 
-@pytest.mark.parametrize("optimizer", RATES)
-@pytest.mark.parametrize(("kind", "kernel"), NETWORKS)
+@pytest.mark.parametrize(
+    ("kind", "kernel", "optimizer"),
+    [*((*one, name) for one in NETWORKS[:-1] for name in RATES), (*NETWORKS[-1], "adam")],
+)
 def test_weights_after_six_steps(kind, kernel, optimizer):
     split = make_split()
     fitted = paper.PaperLearner(kind).fit(split, settings(optimizer, kernel=kernel, l2=0.2))

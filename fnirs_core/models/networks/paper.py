@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fnirs_core.models.networks.network import Network
 
 START_S = 0.03
+WINDOW_S = 6e-5  # besides the matrix products
 OPERATIONS_PER_S = 80e9  # between a desktop core with AVX2 and one with AVX-512
 
 
@@ -28,7 +29,7 @@ class PaperLearner(NetworkLearner):
 
     def seconds(self, shape: tuple[int, ...], params: Params) -> float:
         operations = step_operations(self.kind, shape[1:], self.structure(params)["kernel"])
-        return START_S + shape[0] * params["epochs"] * operations / OPERATIONS_PER_S
+        return START_S + shape[0] * params["epochs"] * (WINDOW_S + operations / OPERATIONS_PER_S)
 
 
 CNN = PaperLearner("cnn")
