@@ -54,6 +54,7 @@ def _instance_settings(home: Path) -> dict[str, object]:
 
     return {
         "telemetry": {"enabled": False},
+        "python_logs": {"python_log_level": "INFO"},  # of the terminal; every event is stored
         "nux": {"enabled": False},
         "run_storage": storage("Runs"),
         "event_log_storage": storage("Events"),

@@ -9,7 +9,8 @@ from typing import Any
 
 import dagster as dg
 
-from fnirs_assets.assets.step import RECORDINGS, Step
+from fnirs_assets.assets.graph import nearest_inputs
+from fnirs_assets.assets.step import Step
 from fnirs_assets.hashes import hash_value
 from fnirs_assets.home import REPORT_URL
 from fnirs_assets.instance import alive
@@ -58,7 +59,7 @@ def step_asset(step: Step, snapshot: Snapshot) -> dg.AssetsDefinition:
         description=step.description + (_link() if step.name == REPORT.asset else ""),
         group_name=step.group,
         partitions_def=partitions,
-        deps=[_dependency(step, snapshot.graph[n]) for n in step.upstream if n != RECORDINGS],
+        deps=[_dependency(step, upstream) for upstream in nearest_inputs(step, snapshot.graph)],
         # With the settings in it, the UI shows an edit to study.toml on the steps that it reaches.
         code_version=hash_value(snapshot.own_needs(step))[:16],
         check_specs=checks,
@@ -93,6 +94,7 @@ def _materialise(
     if key in parts:
         node, retry = Node(step.name, parts[key]), KEEP_FAILURES not in context.run.tags
         manifest, computed = materialise(snapshot, node, context.log, retry=retry)
+        context.log.info("%s %s", "Computed" if computed else "Reused", node)
         about = _metadata(snapshot, node, manifest) | {"reused": not computed}
         return _result(step, manifest.version, about, _verdicts(step, manifest))
     if step.scope == "fold" and key in map(partition_key, snapshot.possible_folds()):

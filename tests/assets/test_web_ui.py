@@ -61,6 +61,6 @@ def test_materialize_all_in_a_browser(new_lab):
             ended = lambda: instance.get_backfill(backfill.backfill_id).status.name != "REQUESTED"  # noqa: E731
             wait_for(ended, "the backfill to end", 800)
             assert not instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE]))
-        page.goto(f"{address}/runs/b/{backfill.backfill_id}")
-        expect(page.get_by_text("Succeeded").first).to_be_visible(timeout=60_000)
+        page.goto(f"{address}/runs")
+        expect(page.get_by_text("Success", exact=True)).to_be_visible(timeout=60_000)
     assert_as_in_memory(new_lab)
