@@ -1,9 +1,9 @@
 """Leave-one-subject-out accuracy of our decoders and of BenchNIRS, on the same windows.
 
     python benchmarks/accuracy.py RECORDINGS --pattern "{subject}_{label}_HBA_*.csv" --peer PYTHON
-    python benchmarks/accuracy.py --peer PYTHON  # ten varied simulated cohorts
+    python benchmarks/accuracy.py --peer PYTHON  # varied simulated cohorts
 
-PYTHON is that of an environment with `benchnirs`. BenchNIRS gets twelve tries, and is credited
+PYTHON is that of an environment with `benchnirs`. BenchNIRS gets 18 tries, and is credited
 with the best; each of our models gets one. Figures are balanced accuracy.
 """
 
@@ -22,16 +22,21 @@ from fnirs_core.pipeline import cross_validate, prepare
 from fnirs_core.study import Study
 
 DECODERS = ["slda", "trees", "compact", "ensemble", "causal"]
+INPUTS = {
+    "raw": ("raw", True),
+    "cleaned": ("cleaned", True),
+    "cleaned, no baseline": ("cleaned", False),
+}
 
 
 def peer_accuracies(data: CohortData, python: Path) -> dict[str, float]:
     accuracies = {}
-    for stage in ("raw", "cleaned"):
+    for title, (stage, baseline) in INPUTS.items():
         tries = list(product(("lda", "svc", "knn"), (False, True)))
         jobs = [{"features": USUAL_FEATURES, "model": m, "normalize": n} for m, n in tries]
-        answers = ask_peer(python, peer_arrays(data, stage), jobs)
+        answers = ask_peer(python, peer_arrays(data, stage, baseline), jobs)
         for (model, normalize), answer in zip(tries, answers, strict=True):
-            accuracies[f"BenchNIRS {model}, {stage}{', 0-1' * normalize}"] = answer["balanced"]
+            accuracies[f"BenchNIRS {model}, {title}{', 0-1' * normalize}"] = answer["balanced"]
     return accuracies
 
 
@@ -46,12 +51,12 @@ def on_recordings(data: CohortData, models: list[str], python: Path | None) -> N
     print(f"{len(cohort.subjects)} subjects, {cohort.windows} windows, classes {cohort.classes}")
     peer = peer_accuracies(data, python) if python else {}
     for name, accuracy in peer.items():
-        print(f"{name:30} {accuracy:6.1%}")
+        print(f"{name:42} {accuracy:6.1%}")
     for name in models:
         start = time.process_time()
         accuracy = our_accuracy(data, name)
         lead = f"  {100 * (accuracy - max(peer.values())):+5.1f} on the peer's best" if peer else ""
-        print(f"{name:30} {accuracy:6.1%}  {time.process_time() - start:5.1f} CPU s{lead}")
+        print(f"{name:42} {accuracy:6.1%}  {time.process_time() - start:5.1f} CPU s{lead}")
 
 
 def on_simulations(seed: int, models: list[str], python: Path | None) -> None:

@@ -17,14 +17,17 @@ USUAL_FEATURES = ["mean", "std", "slope"]  # those of BenchNIRS's own paper
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def peer_arrays(data: CohortData, stage: str) -> dict[str, np.ndarray]:
-    """Our own windows of `stage` ("raw" or "cleaned"): HbO, then HbR, less a 2 s baseline."""
+def peer_arrays(data: CohortData, stage: str, baseline: bool = True) -> dict[str, np.ndarray]:
+    """Our own windows of `stage` ("raw" or "cleaned"): HbO, then HbR, less any baseline."""
     layout, length_s, epochs = data.cohort.layout, data.study.windows.length_s, []
     for name, windows in data.windows.groupby("subject", sort=False):
         subject = align(getattr(data.load(str(name)), stage), layout)
         runs = {run.name: stack_signals(run, layout) for run in subject.runs}
         for run, start_s in zip(windows["run"], windows["start_s"], strict=True):
-            course = cut_curves(runs[run], start_s, length_s, layout.rate_hz).course
+            curves = cut_curves(runs[run], start_s, length_s, layout.rate_hz)
+            course = curves.course
+            if not baseline:
+                course = course - course.mean(axis=0) + curves.mean
             epochs.append(course.reshape(len(course), -1).T)
     return {
         "epochs": np.array(epochs, np.float32, order="C"),

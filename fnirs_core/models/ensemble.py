@@ -16,7 +16,7 @@ from fnirs_core.models.kernel import KernelRidge
 from fnirs_core.models.shrinkage import FittedLinear, ShrinkageLda, classes_present
 from fnirs_core.models.trees import TREES
 from fnirs_core.views.curves import Scaler
-from fnirs_core.views.planes import bins_of, contrasts_of, shapes_of, split_tags
+from fnirs_core.views.planes import bins_of, contrasts_of, heights_of, shapes_of, split_tags
 
 SCALER_FILE = "scaler.parquet"
 LDA_SPREAD = 0.6  # on training windows; on new ones it is then near that of the other members
@@ -49,6 +49,7 @@ MEMBERS = (
     Member("lda_light", shapes_of, _ModestLda(), {"shrinkage": 0.15}),
     Member("lda_heavy", shapes_of, _ModestLda(), {"shrinkage": 0.7}),
     Member("lda_bins", bins_of, _ModestLda(), {"shrinkage": 0.7}),
+    Member("lda_heights", heights_of, _ModestLda(), {"shrinkage": 0.4}),
     Member("kernel", contrasts_of, KernelRidge(), {}),
     Member("trees", contrasts_of, TREES, {"min_samples_leaf": 3}),
 )

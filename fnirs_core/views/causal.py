@@ -4,7 +4,6 @@ It reads `raw` at the recording's own rate, as resampling looks ahead. Each run 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,8 @@ from fnirs_core.layout import Layout, select_channels
 from fnirs_core.scaling import fill_dead
 from fnirs_core.study import Study
 from fnirs_core.views.base import Signals
-from fnirs_core.views.curves import cut_curves, stack_signals
-from fnirs_core.views.planes import add_contrasts, shapes_and_bins
+from fnirs_core.views.curves import Curves, cut_curves, stack_signals
+from fnirs_core.views.planes import add_contrasts, all_planes
 from fnirs_core.views.response import bin_count
 
 SPIKE_S = 1.5  # a running median this long removes spikes of up to half of it
@@ -67,8 +66,12 @@ def _describe_run(
         scale = unrest[min(round(start_s * rate_hz) + len(curves.course), len(values)) - 1]
         live = usable & ((np.ptp(curves.course, axis=0) > 0) & (scale > 0)).all(axis=0)
         scale = np.where(live, scale, np.inf)
-        scaled = replace(curves, course=curves.course / scale, level=curves.level / scale)
-        planes = np.arcsinh(shapes_and_bins(scaled, bins) / LINEAR_UP_TO)
+        # The mean as recorded is left out: a monitor that runs for hours would follow its drift.
+        no_mean = np.zeros_like(scale)
+        scaled = Curves(
+            curves.course / scale, no_mean, curves.level / scale, curves.plateau / scale
+        )
+        planes = np.arcsinh(all_planes(scaled, bins) / LINEAR_UP_TO)
         rows.append(add_contrasts(fill_dead(planes * live, live)))
     return np.array(rows, np.float32)
 

@@ -18,6 +18,7 @@ from fnirs_core.views.base import Signals
 
 BASELINE_S = 2.0
 HISTORY_S = 60.0  # what a window's level is compared with
+LONG_HISTORY_S = 300.0  # likewise, for trials that outlast that
 OPENING_S = 0.5  # stands in for the baseline of a window at a run's very start
 LIMIT_SD = 3.0  # an artefact counts for no more than this
 MAD_TO_SD = 1.4826
@@ -30,6 +31,7 @@ class Curves:
     course: np.ndarray  # (samples, signals, channels), less the baseline
     mean: np.ndarray  # (signals, channels), as recorded
     level: np.ndarray  # the mean, less that of the preceding minute
+    plateau: np.ndarray  # the mean, less that of the preceding five minutes
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,8 @@ def cut_curves(values: np.ndarray, start_s: float, length_s: float, rate_hz: flo
         return values[first : max(start, opening)].mean(axis=0, dtype=np.float64)
 
     mean = window.mean(axis=0)
-    return Curves(window - before(BASELINE_S), mean, mean - before(HISTORY_S))
+    course = window - before(BASELINE_S)
+    return Curves(course, mean, mean - before(HISTORY_S), mean - before(LONG_HISTORY_S))
 
 
 def live_by_window(subject: Subject, windows: pd.DataFrame) -> np.ndarray:

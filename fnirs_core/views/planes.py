@@ -1,8 +1,8 @@
 """The views of `trees` and `ensemble`, and the parts of them that ensemble members see.
 
-Each is (windows, planes, signals, columns). The planes are the response's shapes, then its time
-bins. The columns are the channels, then each channel against the mean of all, then that mean
-and the spread around it: the scalp's blood flow moves all channels together.
+Each is (windows, planes, signals, columns). The planes are the response's shapes, its heights,
+and its time bins. The columns are the channels, then each channel against the mean of all, then
+that mean and the spread around it: the scalp's blood flow moves all channels together.
 """
 
 import zlib
@@ -16,11 +16,15 @@ from fnirs_core.views.base import Signals
 from fnirs_core.views.curves import Curves, Scaler, describe_windows
 from fnirs_core.views.response import SHAPES, bin_count, shape_features, time_bins
 
+# A height needs no baseline. It is the best feature of a steady recording or a long trial, and
+# noise in a recording that drifts, so it gets a member of its own for inner folds to weigh.
+HEIGHTS = slice(len(SHAPES), len(SHAPES) + 2)
 
-def shapes_and_bins(curves: Curves, bins: int) -> np.ndarray:
+
+def all_planes(curves: Curves, bins: int) -> np.ndarray:
     """(planes, signals, channels). The bins leave out the mean, and the baseline's noise too."""
-    course = time_bins(curves, bins)
-    return np.concatenate([shape_features(curves), course - course.mean(axis=0)])
+    course, heights = time_bins(curves, bins), [curves.mean, curves.plateau]
+    return np.concatenate([shape_features(curves), heights, course - course.mean(axis=0)])
 
 
 def add_contrasts(values: np.ndarray) -> np.ndarray:
@@ -34,11 +38,19 @@ def contrasts_of(x: np.ndarray) -> np.ndarray:
 
 
 def shapes_of(x: np.ndarray) -> np.ndarray:
-    return x[:, : len(SHAPES), :, : x.shape[-1] // 2 - 1]
+    return _channels_of(contrasts_of(x))
+
+
+def heights_of(x: np.ndarray) -> np.ndarray:
+    return _channels_of(x[:, HEIGHTS])
 
 
 def bins_of(x: np.ndarray) -> np.ndarray:
-    return x[:, len(SHAPES) :, :, : x.shape[-1] // 2 - 1]
+    return _channels_of(x[:, HEIGHTS.stop :])
+
+
+def _channels_of(x: np.ndarray) -> np.ndarray:
+    return x[..., : x.shape[-1] // 2 - 1]
 
 
 def split_tags(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +74,7 @@ def ensemble(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Stu
     length_s = study.windows.length_s
     bins = bin_count(length_s, layout.rate_hz)
     x = _standard_contrasts(
-        describe_windows(signals, windows, layout, length_s, lambda c: shapes_and_bins(c, bins))
+        describe_windows(signals, windows, layout, length_s, lambda c: all_planes(c, bins))
     )
     tag = zlib.crc32(x.tobytes()) >> 8  # 24 bits, which float32 holds exactly
     return np.concatenate([x, np.full_like(x[:, :1], tag)], axis=1)
