@@ -6,6 +6,7 @@ XLA's own gradient of pooling costs more than both convolutions.
 """
 
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -62,7 +63,7 @@ def _backward(kept: tuple, gradient: jax.Array) -> tuple[Arrays, None, None, Non
         images, winner, d_output = (
             _images(a, index, size) for a in (x[..., None], winners, gradient)
         )
-        d_z = sum(
+        d_z: Any = sum(
             jnp.where(
                 _shift(winner.astype(jnp.float32), -down, -right) == corner,
                 _shift(d_output, -down, -right),

@@ -84,7 +84,7 @@ def _recur_forward(
     inputs: jax.Array, recurrent: jax.Array, bias: jax.Array
 ) -> tuple[jax.Array, tuple]:
     # One tanh serves all four gates, since sigmoid(z) = (tanh(z / 2) + 1) / 2.
-    scale = np.repeat(np.float32([0.5, 0.5, 1.0, 0.5]), len(recurrent))
+    scale = np.repeat([0.5, 0.5, 1.0, 0.5], len(recurrent)).astype(np.float32)
 
     def step(carry: tuple, z: jax.Array) -> tuple[tuple, tuple]:
         output, cell = carry
