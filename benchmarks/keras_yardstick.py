@@ -116,8 +116,11 @@ def time_yardstick(folder, networks=NETWORKS, folds=2, workers=2):
     return timings
 
 
-def time_product(folder, networks=NETWORKS, folds=3):
-    """The same for the product, on one core. Only its first fold imports JAX and compiles."""
+def time_product(folder, networks=NETWORKS, folds=None):
+    """The same for the product, on one core. Only its first fold imports JAX and compiles.
+
+    Folds reuse each other's fits, so timing only a few overstates the whole.
+    """
     data, every, run = _load(folder)
     timings = {}
     for name in networks:
@@ -167,10 +170,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("study")
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=NETWORKS)
-    parser.add_argument("--folds", type=int, default=2, help="to time; the product takes one more")
+    parser.add_argument("--folds", type=int, default=2, help="of the yardstick, to time")
+    parser.add_argument("--product-folds", type=int, help="at least 2; by default all")
     parser.add_argument("--workers", type=int, default=2, help="for the yardstick")
     options = parser.parse_args()
-    ours = time_product(options.study, options.networks, options.folds + 1)
+    ours = time_product(options.study, options.networks, options.product_folds)
     theirs = time_yardstick(options.study, options.networks, options.folds, options.workers)
     print("CPU seconds for every fold, scaled up (balanced accuracy on the timed folds)")
     for name in options.networks:
