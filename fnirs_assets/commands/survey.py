@@ -22,7 +22,8 @@ def init_study(folder: Path, recordings: Path, pattern: str | None) -> None:
         file.write(proposal.toml)
     prepare_home(folder.resolve())
     print(printable(proposal.summary))
-    print(f"\nWrote {settings}. Check it, then: fnirs run {shlex.quote(str(folder))}")
+    advice = "Put that right" if proposal.problem else "Check it"
+    print(f"\nWrote {settings}. {advice}, then: fnirs run {shlex.quote(str(folder))}")
 
 
 def inspect_recording(path: Path, as_json: bool, plot: Path | None) -> None:

@@ -40,6 +40,8 @@ def serve(folder: Path, port: int | None, sensor: bool) -> None:
         options = ["--workspace", str(workspace), "--host", HOST, "--port", str(port)]
         quiet = ["--log-level", "warning", "--code-server-log-level", "warning"]
         variables = {REPORT_URL: report_url, WATCH: "1" * sensor, "PYTHONWARNINGS": "ignore"}
+        # Started in the background, Dagster would inherit an ignored SIGINT and ignore SIGTERM too.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         dagster = subprocess.Popen(
             [sys.executable, "-m", "dagster", "dev", *options, *quiet],
             cwd=empty,
@@ -49,7 +51,9 @@ def serve(folder: Path, port: int | None, sensor: bool) -> None:
         try:
             _reload_on_edits(dagster, watched, port)
         except KeyboardInterrupt:
-            dagster.send_signal(signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                dagster.wait(5)  # a terminal's Ctrl-C has reached it too
+            dagster.terminate()
             dagster.wait()
             return
     raise FnirsError("Dagster stopped. Its messages are above.")

@@ -192,6 +192,6 @@ def test_no_patient_detail_is_stored(real_data, tmp_path, refresh):
         *(t.drop_duplicates().to_csv().encode() for t in tables),
     ]
     header = b"".join(p.read_bytes()[:3000] for p in (real_data / "visuomotor").glob("*HBA*"))
-    for detail in (b"Example Person", b"EXAMPLE-ID"):
+    for detail in (b"Example Person", b"EXAMPLE-ID", b"Female"):
         assert detail in header
         assert not any(detail in text for text in texts)
