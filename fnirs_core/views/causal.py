@@ -17,6 +17,7 @@ from fnirs_core.views.planes import add_contrasts, all_planes
 from fnirs_core.views.response import bin_count
 
 SPIKE_S = 1.5  # a running median this long removes spikes of up to half of it
+SMOOTH_S = 4.0  # faster changes depend on the device and its export's filters, so are no unit
 FAST_S, SLOW_S = 2.0, 40.0  # the two time scales on which a channel's unrest is measured
 MEMORY_S = 300.0  # how far back that measure reaches
 LINEAR_UP_TO = 3.0  # larger features grow only as their logarithm
@@ -58,8 +59,8 @@ def _describe_run(
     bins: int,
 ) -> np.ndarray:
     values = values - values[0]
-    unrest = _unrest(values, rate_hz)
     steady = trailing_median(values, round(SPIKE_S * rate_hz) // 2 * 2 + 1)
+    unrest = _unrest(trailing_mean(steady, max(round(SMOOTH_S * rate_hz), 1)), rate_hz)
     rows = []
     for start_s in starts_s:
         curves = cut_curves(steady, start_s, length_s, rate_hz)

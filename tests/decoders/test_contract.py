@@ -135,6 +135,18 @@ def test_the_ensemble_treats_each_subject_of_a_fold_alone():
     np.testing.assert_allclose(together[0][1], np.concatenate([a[0][1] for a in apart]), atol=1e-9)
 
 
+def test_sensor_noise_does_not_shrink_the_response_that_causal_sees():
+    def noisy(run):
+        return [replace(run, hbo=run.hbo + np.random.default_rng(0).normal(0, 0.05, run.hbo.shape))]
+
+    smooth = cohort(rate_hz=10, subjects=3)
+    first, second = (
+        prepare(STUDY, subjects).dataset(VIEWS["causal"]).x[:, 0, 0, :8].ravel()  # mean HbO
+        for subjects in (smooth, each_run(smooth, noisy))
+    )
+    assert np.polyfit(first, second, 1)[0] == pytest.approx(1, abs=0.1)
+
+
 @pytest.mark.parametrize(("name", "floor"), [("ensemble", 0.5), ("causal", 0.425)])
 def test_real_recordings(name, floor, real_data):
     where = {"path": real_data / "visuomotor", "pattern": "{subject}_{label}_HBA_*.csv"}
