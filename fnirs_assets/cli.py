@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from fnirs_assets.commands.output import printable
 from fnirs_assets.home import ONE_THREAD
 from fnirs_core.errors import FnirsError
 
@@ -172,9 +173,14 @@ def clean(
 
 
 def main() -> None:
-    os.environ.update(ONE_THREAD)
+    os.environ.update(ONE_THREAD, PYTHONSAFEPATH="1")  # no child imports from the current folder
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
     try:
         app()
     except (FnirsError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {printable(str(error))}")
+    except Exception as error:
+        if os.environ.get("FNIRS_DEBUG"):
+            raise
+        cause = printable(f"{type(error).__name__}: {error}".partition("\n")[0])
+        sys.exit(f"Error: unexpected {cause}\nFinished work is kept. FNIRS_DEBUG=1 shows where.")

@@ -27,6 +27,11 @@ class Crew:
         self._folder, self._env = folder, {**environment(folder), **_KEEP_WORKERS, **variables}
         self._kinds: dict[ProcessPoolExecutor, str] = {}  # what each worker did last
 
+    def warm_up(self, workers: int) -> None:
+        """Let workers start while the caller still plans."""
+        for _ in range(workers):
+            self._hire().submit(worker.warm_up, self._folder)
+
     def run(
         self,
         queues: Mapping[str, Sequence[Task]],

@@ -2,6 +2,8 @@
 
 import json
 import os
+import sys
+from itertools import count
 from pathlib import Path
 
 from fnirs_assets.atomic import write_if_changed
@@ -10,6 +12,7 @@ MODULE = "fnirs_assets.definitions"
 PACKAGES = Path(__file__).resolve().parent.parent
 CHECKOUT_DEMO = PACKAGES / "demo"
 HOME = ".dagster"
+NOTE = "# Rewritten by every fnirs command.\n"
 # What `fnirs ui` tells the definitions: to turn the sensor on, and where it serves the report.
 WATCH, REPORT_URL = "FNIRS_WATCH", "FNIRS_REPORT_URL"
 # Parallel work is one process per core, and one thread also fixes the order of every sum.
@@ -41,10 +44,22 @@ def prepare_home(study: Path) -> None:
     home = study / HOME
     home.mkdir(exist_ok=True)
     lines = [f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in environment(study).items()]
-    note = "# Rewritten by every fnirs command.\n"
-    write_if_changed(study / ".env", (note + "\n".join(lines) + "\n").encode())
+    _set_aside_foreign(study / ".env")
+    write_if_changed(study / ".env", (NOTE + "\n".join(lines) + "\n").encode())
     settings = json.dumps(_instance_settings(home), indent=2, ensure_ascii=False)
-    write_if_changed(home / "dagster.yaml", f"{note}{settings}\n".encode())
+    write_if_changed(home / "dagster.yaml", f"{NOTE}{settings}\n".encode())
+
+
+def is_ours(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().startswith(NOTE.encode())
+
+
+def _set_aside_foreign(path: Path) -> None:
+    """Dagster obeys `.env`, which could make it run code from the study, so no line is kept."""
+    if path.is_file() and not is_ours(path):
+        names = (path.with_name(f".env.saved-{number}") for number in count(1))
+        saved = path.rename(next(name for name in names if not name.exists()))
+        print(f"A study needs its own .env. The one that was here is now {saved}.", file=sys.stderr)
 
 
 def _instance_settings(home: Path) -> dict[str, object]:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import dagster as dg
 from filelock import FileLock, Timeout
+from sqlalchemy.exc import DatabaseError
 
 from fnirs_assets.home import HOME, prepare_home
+from fnirs_core.errors import FnirsError
 
 Status = dg.DagsterRunStatus
 BEGUN = [Status.STARTING, Status.STARTED, Status.CANCELING]
@@ -18,6 +20,17 @@ START_UP_S = 300  # the longest that a run may take to reach its first step
 def open_instance(study: Path) -> dg.DagsterInstance:
     prepare_home(study)
     return dg.DagsterInstance.from_config(str(study / HOME))
+
+
+@contextmanager
+def plain_database_errors(study: Path) -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        raise FnirsError(
+            f"Dagster's database failed: {error.orig}. If the disk is full, free some space. If "
+            f"not, delete {study / HOME}: it holds only the history of runs, and no result."
+        ) from None
 
 
 def _sign_of_life(instance: dg.DagsterInstance, run_id: str) -> Path:

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from fnirs_assets.assets.encoding import decode_table
 from fnirs_assets.planner import nodes
 from fnirs_assets.publish import RESULTS
 from fnirs_assets.snapshot import Snapshot
-from fnirs_assets.store import FAILURE
+from fnirs_assets.store import FAILURE, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,6 @@ class Results:
 
 
 def read_results(snapshot: Snapshot, *, computed: bool) -> Results:
-    from fnirs_assets.assets.encoding import decode_table
-    from fnirs_assets.store import Node
-
     statistics = json.loads((snapshot.folder / RESULTS / "statistics.json").read_bytes())
     failed = dict(statistics["failed"])
     for node in nodes(snapshot):

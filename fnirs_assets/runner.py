@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import dagster as dg
@@ -11,7 +12,7 @@ from filelock import Timeout
 
 from fnirs_assets.assets.step import Step
 from fnirs_assets.crew import Crew
-from fnirs_assets.instance import close_dead_runs, open_instance
+from fnirs_assets.instance import close_dead_runs, open_instance, plain_database_errors
 from fnirs_assets.machine import VARIABLES
 from fnirs_assets.partitions import sync_partitions
 from fnirs_assets.planner import plan, unrecorded
@@ -31,6 +32,7 @@ SEARCH_BYTES = 400_000_000  # a local process that only sends fits to a cluster
 def run_study(
     folder: Path | str,
     *,
+    workers: int | None = None,
     progress: Progress | None = None,
     approve: Callable[[float], None] = lambda seconds: None,
     retry: bool = True,
@@ -43,10 +45,12 @@ def run_study(
     folder, progress = Path(folder).resolve(), progress or Progress()
     snapshot = Snapshot(folder)
     snapshot.found  # noqa: B018  (a fault in the folder is reported before anything is written)
-    with ExitStack() as stack:
+    with plain_database_errors(folder), ExitStack() as stack:
         stack.enter_context(_turn(snapshot, progress))
         instance = stack.enter_context(open_instance(folder))
-        refresh = _Refresh(folder, instance, progress, approve, stack)
+        refresh = _Refresh(
+            folder, instance, progress, approve, stack, workers or snapshot.machine.workers
+        )
         close_dead_runs(instance)
         stack.callback(close_dead_runs, instance)
         for number in range(PASSES):
@@ -79,6 +83,7 @@ class _Refresh:
     progress: Progress
     approve: Callable[[float], None]
     stack: ExitStack
+    workers: int | None  # as asked for
     crew: Crew | None = None
     scheduler: str | None = None
     snapshot: Snapshot = field(init=False)
@@ -90,6 +95,7 @@ class _Refresh:
             return False
         state, clock = self.snapshot.inputs_version(), Clock(self.snapshot)
         crew = self._crew()
+        crew.warm_up(min(self._local, len({node.part for node in due})))
         seconds = clock.wall_seconds(due, self._capacity())
         self.progress.say(f"Estimated time: about {spoken(seconds)}.")
         self.approve(seconds)
@@ -143,10 +149,14 @@ class _Refresh:
             self.crew = self.stack.enter_context(closing(Crew(self.folder, variables)))
         return self.crew
 
+    @cached_property
+    def _local(self) -> int:
+        return self.workers or local_workers(self.snapshot)
+
     def _capacity(self) -> int:
         """How many fits can run at once."""
         if not self.scheduler:
-            return local_workers(self.snapshot)
+            return self._local
         from fnirs_core.cluster.pool import connect
 
         slurm, present = self.snapshot.machine.slurm, connect(self.scheduler).workers()
@@ -156,10 +166,9 @@ class _Refresh:
 
     def _processes(self, stage: str) -> int:
         """A cluster is fed by many searches at once, each with several inner folds in flight."""
-        local = local_workers(self.snapshot)
-        if not self.scheduler or stage != "models" or self.snapshot.machine.workers:
-            return local
-        return max(local, min(self._capacity() // 2, affordable_workers(SEARCH_BYTES)))
+        if not self.scheduler or stage != "models" or self.workers:
+            return self._local
+        return max(self._local, min(self._capacity() // 2, affordable_workers(SEARCH_BYTES)))
 
 
 def _stage(step: Step) -> str:

@@ -46,6 +46,8 @@ class Clock:
 
     def seconds(self, node: Node) -> float:
         """On one core."""
+        if (status := self._snapshot.status(node)).manifest and not status.failed:
+            return BOOKKEEPING_S
         if node.asset not in self._costs:
             self._costs[node.asset] = BOOKKEEPING_S + self._cost(node.asset)
         return self._costs[node.asset]

@@ -49,6 +49,10 @@ def open_study(folder: Path) -> "tuple[dg.JobDefinition, dg.DagsterInstance]":
     return build_definitions(folder).resolve_implicit_global_asset_job_def(), open_instance(folder)
 
 
+def warm_up(folder: Path) -> None:
+    open_study(folder)
+
+
 def execute(folder: Path, task: Task, *, retry: bool) -> str | None:
     """Make the run. Gives what went wrong, if anything did."""
     import dagster as dg

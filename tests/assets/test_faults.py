@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from fnirs_assets import atomic, publish
 from fnirs_assets.fit_log import FitLog
 from fnirs_assets.instance import is_busy, open_instance
+from fnirs_assets.runner import run_study
 from fnirs_assets.store import Node, Store, partition_key
 from fnirs_core.errors import FnirsError
 from tests.assets.lab import finish, wait_for
@@ -48,6 +49,8 @@ def running(process):
 def test_killed_and_interrupted_runs_carry_on_and_two_at_once_agree(lab):
     before, lab.models, lab.length_s = lab.results(), ["lda", "rf"], 12
     lab.save()
+    for name in ("cloudpickle", "loky", "numpy"):
+        (lab.folder / f"{name}.py").write_text("open('ran', 'w')")
     for stop in (lambda p: p.kill(), lambda p: os.killpg(p.pid, signal.SIGINT)):
         logs = set(lab.folder.glob("store/tuned_rf/*/fits-*.log"))
         run = lab.start("fnirs", "run", ".", "--workers", 2)
@@ -64,6 +67,7 @@ def test_killed_and_interrupted_runs_carry_on_and_two_at_once_agree(lab):
     assert_as_in_memory(lab)
     with open_instance(lab.folder) as instance:
         assert not is_busy(instance)
+    assert not (lab.folder / "ran").exists()
 
 
 def test_a_full_disk_leaves_the_last_results_whole(lab, refresh, monkeypatch):
@@ -106,8 +110,6 @@ def test_a_recording_that_changes_mid_run_is_not_mixed_in(lab, refresh, monkeypa
     monkeypatch.setattr(Store, "commit", edit_once)
     before = lab.results()
     lab.add(2, seed=1)
-    from fnirs_assets.runner import run_study
-
     run_study(lab.folder)
     assert not edits
     assert_as_in_memory(lab)
@@ -162,3 +164,17 @@ def test_odd_subject_names_run(new_lab, refresh):
     with open_instance(new_lab.folder) as instance:
         keys = instance.get_materialized_partitions(dg.AssetKey("predictions_lda"))
     assert keys == set(map(partition_key, expected))
+
+
+def test_a_damaged_history_says_what_to_delete(lab, refresh):
+    for path in lab.folder.glob(".dagster/history/*"):
+        path.write_bytes(b"damaged" * 1000 if path.suffix == ".db" else b"")
+    with pytest.raises(FnirsError, match=r"delete .*\.dagster"):
+        refresh(lab)
+
+
+def test_somebody_elses_env_file_is_kept_and_not_obeyed(lab, refresh):
+    (lab.folder / ".env").write_text("FNIRS_MODELS=theirs.py\n")
+    refresh(lab)
+    assert "theirs" not in (lab.folder / ".env").read_text()
+    assert (lab.folder / ".env.saved-1").read_text() == "FNIRS_MODELS=theirs.py\n"
