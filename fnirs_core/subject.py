@@ -61,6 +61,7 @@ class Subject:
     montage: str = ""  # tells apart layouts that reuse channel names, such as Hitachi's modes
     unit: str = ""  # empty when the files do not say
     simulated: bool = False
+    timed: bool = False  # the headers' times, not the files' names, gave the order of the runs
     left_out: Mapping[str, str] = field(default_factory=dict)  # run: why
 
     @property

@@ -21,7 +21,7 @@ _TRIAL = {
     "value": "float64",
 }
 WINDOW_COLUMNS = _TRIAL | {"start_s": "float64"}
-TRIAL_COLUMNS = _TRIAL | {"windows": "int64", "room_s": "float64"}
+TRIAL_COLUMNS = _TRIAL | {"windows": "int64", "room_s": "float64", "timed": "bool"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +50,17 @@ def place_windows(
             continue
         for number, (event, starts, room_s) in enumerate(placed, 1):
             row = (run.name, run.session, number, event.label, event.onset_s, event.duration_s)
-            trials.append((*row, event.value, len(starts), room_s))
+            trials.append((*row, event.value, len(starts), room_s, subject.timed))
             windows += [(*row, event.value, start) for start in starts]
-    return Placement(
-        pd.DataFrame(windows, columns=list(WINDOW_COLUMNS)).astype(WINDOW_COLUMNS),
-        pd.DataFrame(trials, columns=list(TRIAL_COLUMNS)).astype(TRIAL_COLUMNS),
-        left_out,
-    )
+    return Placement(_table(windows, WINDOW_COLUMNS), _table(trials, TRIAL_COLUMNS), left_out)
+
+
+def _table(rows: Sequence[tuple], kinds: Mapping[str, str]) -> pd.DataFrame:
+    def column(index: int, kind: str) -> object:
+        values = [row[index] for row in rows]
+        return pd.array(values, kind) if kind == "str" else np.array(values, kind)
+
+    return pd.DataFrame({name: column(n, kind) for n, (name, kind) in enumerate(kinds.items())})
 
 
 def cut_windows(

@@ -43,7 +43,7 @@ def _print_results(results: Results) -> None:
     print()
     print_table(rows)
     print()
-    print_sentences(findings(statistics))
+    print_sentences(findings(statistics, exclusions=False))
     print_sentences(f"{name} is excluded: {why}" for name, why in statistics["excluded"].items())
     print_sentences(
         f"{name}, run {run}, is left out: {why}"

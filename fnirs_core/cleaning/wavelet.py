@@ -34,6 +34,11 @@ def levels_for(rate_hz: float) -> int:
     return max(ceil(log2(rate_hz / LOWEST_HZ)) - 1, 0)
 
 
+def edge_hz(rate_hz: float) -> float:
+    """The frequency under which nothing is touched."""
+    return rate_hz / 2 ** (levels_for(rate_hz) + 1)
+
+
 def wavelet_coefficients(signal: np.ndarray, rate_hz: float) -> Coefficients:
     """The coefficients that `correct_motion` tests, for one signal (samples,)."""
     bands, inside = _transform(signal, levels_for(rate_hz))

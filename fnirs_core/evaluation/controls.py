@@ -124,7 +124,7 @@ def clock(data: CohortData) -> Result:
     known = run_order_known(trials, data.study.recordings.pattern)
     if not known and trials.groupby(["subject", "run"])["label"].nunique().max() == 1:
         return _not_run(
-            "each run holds one class, and the files' names do not say in what order the runs "
+            "each run holds one class, and neither names nor headers say in what order the runs "
             "were recorded. If it was the same for everyone, drift may pass for a response."
         )
     x, unit = clock_features(trials, across_runs=known), _unit(trials)

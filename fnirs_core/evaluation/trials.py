@@ -18,8 +18,8 @@ def stimuli(data: CohortData) -> pd.DataFrame:
 
 
 def run_order_known(trials: pd.DataFrame, pattern: str | None) -> bool:
-    """Whether runs are numbered. Sorted by their task or label, they would fake a fixed order."""
-    runs = trials.drop_duplicates(["subject", "run"])
+    """Whether runs are timed or numbered. Sorted by task or label, they would fake one order."""
+    runs = trials[~trials["timed"]].drop_duplicates(["subject", "run"])
     if pattern and "{label}" in pattern and "{run}" not in pattern:
         return not runs["subject"].duplicated().any()
     numbers = [[int(digits) for digits in re.findall(r"[0-9]+", name)] for name in runs["run"]]

@@ -54,7 +54,7 @@ def headline(statistics: Statistics) -> str:
     }[standing(statistics)]
 
 
-def findings(statistics: Statistics) -> list[str]:
+def findings(statistics: Statistics, *, exclusions: bool = True) -> list[str]:
     """Plain sentences, the most important first."""
     sentences = []
     if statistics["simulated"]:
@@ -67,7 +67,7 @@ def findings(statistics: Statistics) -> list[str]:
             f"The labels can be arranged in so few ways that no p can fall below {p_text(least)}. "
             "More subjects would give the tests more power."
         )
-    if excluded := statistics["excluded"]:
+    if exclusions and (excluded := statistics["excluded"]):
         names = ", ".join(list(excluded)[:8]) + (", …" if len(excluded) > 8 else "")
         sentences.append(f"Excluded: {counted(len(excluded), 'subject')} ({names}).")
     return sentences + [

@@ -35,7 +35,9 @@ def load_subject(files: SubjectFiles, settings: Haemoglobin) -> Subject:
             natural(item[0].run),
         )
     )
-    return join_runs(files.name, [one for _, _, one in loaded], left_out, settings)
+    subject = join_runs(files.name, [one for _, _, one in loaded], left_out, settings)
+    distinct = len({started for _, started, _ in loaded}) == len(loaded)
+    return replace(subject, timed=timed and distinct and not numbered)
 
 
 def load_recording(path: Path | str, settings: Haemoglobin | None = None) -> Subject:

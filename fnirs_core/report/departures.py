@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fnirs_core.cleaning.wavelet import LOWEST_HZ
+from fnirs_core.cleaning.wavelet import edge_hz
 from fnirs_core.models.networks.shapes import SUBSEQUENCES, subsequences
 from fnirs_core.models.registry import MODELS
 from fnirs_core.report.inputs import ReportInputs
@@ -37,9 +37,10 @@ def _preparation(inputs: ReportInputs) -> Iterator[str]:
     study, windows = inputs.study, inputs.study.windows
     yield from _differs("Motion correction", study.cleaning.motion, "wavelet")
     if study.cleaning.motion == "wavelet":
+        edge = edge_hz(inputs.cohort.layout.rate_hz)
         yield (
             "The wavelet transform is shift-invariant, uses a robust spread and leaves changes "
-            f"under about {LOWEST_HZ:g} Hz alone, to keep the haemodynamic response."
+            f"under about {edge:.2g} Hz alone, to keep the haemodynamic response."
         )
     yield from extra_cleaning(study)
     yield from _differs("Signals", listed(SIGNALS[s] for s in study.features.signals), "HbO")

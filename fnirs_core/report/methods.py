@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from fnirs_core.cleaning.wavelet import ALPHA, LOWEST_HZ, WAVELET
+from fnirs_core.cleaning.wavelet import ALPHA, WAVELET, edge_hz
 from fnirs_core.evaluation.verdict import UNITS, counted
 from fnirs_core.models.registry import MODELS
 from fnirs_core.report.inputs import ReportInputs
@@ -63,9 +63,10 @@ def _cleaning(inputs: ReportInputs) -> Iterator[str]:
         yield f"Dead channels, in {counted(dead, 'subject')}, took the mean of the live ones."
     if resampled := sum(subject["resampled"] for subject in quality):
         yield f"We resampled the recordings of {counted(resampled, 'subject')} to the common rate."
+    edge = edge_hz(inputs.cohort.layout.rate_hz)
     yield {
         "wavelet": "Motion artefacts were removed by zeroing the outlying coefficients (two-tailed "
-        f"p < {ALPHA}) of a stationary {WAVELET} wavelet transform above about {LOWEST_HZ:g} Hz.",
+        f"p < {ALPHA}) of a stationary {WAVELET} wavelet transform above about {edge:.2g} Hz.",
         "tddr": "Motion artefacts were removed by temporal derivative distribution repair.",
         "none": "No motion correction was applied.",
     }[cleaning.motion]

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fnirs_core.evaluation import controls
 from fnirs_core.evaluation.analyses import ANALYSES
 from fnirs_core.evaluation.metrics import score_table
 from fnirs_core.evaluation.statistics import compute_statistics, judge_controls
+from fnirs_core.evaluation.trials import run_order_known
 from fnirs_core.evaluation.verdict import findings, standing
 from fnirs_core.pipeline import cross_validate
 
@@ -110,3 +112,9 @@ def test_a_flag_needs_holms_p_and_a_third_of_the_best_margin(accuracy, p, expect
     clock = judge_controls(analyses, best_margin=0.6)[1]
     assert np.isclose(clock["p_holm"], 2 * p)
     assert clock["flagged"] is expected
+
+
+def test_times_in_the_headers_give_the_order_of_runs_named_by_class():
+    trials = pd.DataFrame({"subject": "s", "run": ["pain", "rest"], "timed": True})
+    assert run_order_known(trials, "{subject}_{label}.csv")
+    assert not run_order_known(trials.assign(timed=False), "{subject}_{label}.csv")

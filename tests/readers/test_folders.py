@@ -98,8 +98,9 @@ def test_runs_are_in_the_order_of_recording_not_of_their_labels(tmp_path):
         write_hitachi(
             tmp_path / f"P1/{label}.csv", light(seed=seed), header={"Date": f"2020/1/1 {time}"}
         )
-    runs = load(tmp_path, pattern="{subject}/{label}.csv")["P1"].runs
-    assert [run.events[0].label for run in runs] == ["b", "a"]
+    subject = load(tmp_path, pattern="{subject}/{label}.csv")["P1"]
+    assert [run.events[0].label for run in subject.runs] == ["b", "a"]
+    assert subject.timed
 
 
 def test_a_corrupt_a_copied_and_a_foreign_run_are_left_out_and_the_rest_goes_on(tmp_path):
