@@ -17,7 +17,8 @@ def _listed(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Signal = Literal["hbo", "hbr", "hbo-hbr"]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Signal = Annotated[Literal["hbo", "hbr", "hbo-hbr"], AnyCase]
 
 
 class Recordings(Section):
@@ -40,7 +41,7 @@ class Haemoglobin(Section):
 
 
 class Cleaning(Section):
-    motion: Literal["wavelet", "tddr", "none"] = "wavelet"
+    motion: Annotated[Literal["wavelet", "tddr", "none"], AnyCase] = "wavelet"
     band_hz: tuple[Annotated[float, Field(ge=0)], PositiveFloat] | None = None
     short_channel_regression: bool = False
     min_scalp_coupling: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -55,7 +56,7 @@ class Cleaning(Section):
 class Windows(Section):
     length_s: float = Field(default=30.0, ge=1, le=3600)
     stride_s: float | None = Field(default=None, ge=0.1)
-    anchor: Literal["onset", "end"] = "onset"
+    anchor: Annotated[Literal["onset", "end"], AnyCase] = "onset"
     offset_s: float = 0.0
     rest_class: str | None = Field(default=None, min_length=1)
 
@@ -112,7 +113,7 @@ class Study(Section):
     """A study's settings. `models` None means every registered model."""
 
     recordings: Recordings
-    preset: Literal["quick", "standard", "paper"] = "standard"
+    preset: Annotated[Literal["quick", "standard", "paper"], AnyCase] = "standard"
     models: Annotated[Names, Field(min_length=1)] | None = None
     final_models: Names | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)

@@ -53,3 +53,8 @@ def test_the_core_never_imports_dagster():
         "assert not {'dagster', 'fnirs_assets'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_choice_may_be_in_any_case(tmp_path):
+    text = f'preset = "Quick"\n{BASE}[cleaning]\nmotion = "TDDR"\n[features]\nsignals = "HbO"'
+    assert load(tmp_path, text) == load(tmp_path, text.lower())
