@@ -8,6 +8,7 @@ with the best; each of our models gets one. Figures are balanced accuracy.
 """
 
 import argparse
+import sys
 import time
 from itertools import product
 from pathlib import Path
@@ -30,14 +31,17 @@ INPUTS = {
 
 
 def peer_accuracies(data: CohortData, python: Path) -> dict[str, float]:
-    accuracies = {}
+    arrays, jobs = {}, {}
     for title, (stage, baseline) in INPUTS.items():
-        tries = list(product(("lda", "svc", "knn"), (False, True)))
-        jobs = [{"features": USUAL_FEATURES, "model": m, "normalize": n} for m, n in tries]
-        answers = ask_peer(python, peer_arrays(data, stage, baseline), jobs)
-        for (model, normalize), answer in zip(tries, answers, strict=True):
-            accuracies[f"BenchNIRS {model}, {title}{', 0-1' * normalize}"] = answer["balanced"]
-    return accuracies
+        arrays |= peer_arrays(data, stage, baseline)
+        arrays[title] = arrays.pop("epochs")
+        for model, normalize in product(("lda", "svc", "knn"), (False, True)):
+            job = {"epochs": title, "features": USUAL_FEATURES, "model": model}
+            jobs[f"BenchNIRS {model}, {title}{', 0-1' * normalize}"] = job | {
+                "normalize": normalize
+            }
+    answers = ask_peer(python, arrays, list(jobs.values()))
+    return {name: answer["balanced"] for name, answer in zip(jobs, answers, strict=True)}
 
 
 def our_accuracy(data: CohortData, name: str) -> float:
@@ -65,6 +69,7 @@ def on_simulations(seed: int, models: list[str], python: Path | None) -> None:
         peer = {"BenchNIRS": max(peer_accuracies(data, python).values())} if python else {}
         ours = {name: our_accuracy(data, name) for name in models}
         rows[title] = {"chance": 1 / len(data.cohort.classes), **peer, **ours}
+        print(title, {name: round(x, 3) for name, x in rows[title].items()}, file=sys.stderr)
     table = 100 * pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     print(f"Simulated, seed {seed}", table.round(1).to_string(), sep="\n")

@@ -3,7 +3,7 @@
     python peer_worker.py ARRAYS.npz JOBS.json ANSWERS.json
 
 It imports nothing of this project. The arrays are `epochs` (windows, series, samples), `labels`
-and `groups`.
+and `groups`. A job may name other epochs.
 """
 
 import json
@@ -29,11 +29,13 @@ def fastest(work, repeats):
 
 
 def run(job, arrays, extracted):
-    epochs, labels, groups = arrays["epochs"], arrays["labels"], arrays["groups"]
+    source = job.get("epochs", "epochs")
+    epochs, labels, groups = arrays[source], arrays["labels"], arrays["groups"]
     repeats, model = job.get("repeats", 1), job.get("model")
-    if (names := tuple(job["features"])) not in extracted:
-        extracted[names] = fastest(lambda: benchnirs.extract_features(epochs, names), repeats)
-    features, seconds = extracted[names]
+    names = job["features"]
+    if (key := (source, *names)) not in extracted:
+        extracted[key] = fastest(lambda: benchnirs.extract_features(epochs, names), repeats)
+    features, seconds = extracted[key]
     if not model:
         return {"seconds": seconds}
     benchnirs.learn.OUTER_K = len(np.unique(groups))  # leave one subject out
