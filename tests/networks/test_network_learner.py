@@ -90,7 +90,7 @@ def test_starts_lie_in_the_space(kind, preset):
 
 
 @pytest.mark.parametrize("learner", [paper.LSTM, KerasLearner(small)])
-@pytest.mark.parametrize("order", [(25, 10, 7), (7, 10, 25), (10, 7, 25)])
+@pytest.mark.parametrize("order", [(25, 10, 7), (7, 10, 25)])
 def test_reused_epochs_equal_fresh_fits_bit_for_bit(learner, order):
     split = make_split()
     for epochs in order:

@@ -53,6 +53,8 @@ class FittedNetwork:
 class NetworkLearner(Learner):
     """Fits, resumes and loads any `Network`. Compiled programs live in the process, not here."""
 
+    repeat_cost = 0.6  # see `reuse`
+
     @abstractmethod
     def structure(self, params: Params) -> Params:
         """The parameters that the compiled network depends on."""
