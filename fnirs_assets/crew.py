@@ -21,7 +21,10 @@ _KEEP_WORKERS = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**40)}
 
 
 class Crew:
-    """Each worker keeps to one kind of task while it can, so a network is compiled once."""
+    """Each worker keeps to one kind of task while it can, so a network is compiled once.
+
+    Neighbouring tasks share fits, so a worker that joins another starts from the far end.
+    """
 
     def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
         self._folder, self._env = folder, {**environment(folder), **_KEEP_WORKERS, **variables}
@@ -43,7 +46,7 @@ class Crew:
         """Do every task, earlier kinds first. After an error none is begun, and it is given."""
         waiting = {kind: list(tasks) for kind, tasks in queues.items() if tasks}
         busy: dict[Future, tuple[ProcessPoolExecutor, Task]] = {}
-        error = None
+        error, end = None, {}
         while busy or (waiting and not error):
             while waiting and not error and len(busy) < workers:
                 taken = [process for process, _ in busy.values()]
@@ -51,7 +54,8 @@ class Crew:
                 crowd = Counter(self._kinds[other] for other in taken)
                 if self._kinds[process] not in waiting:
                     self._kinds[process] = min(waiting, key=lambda kind: crowd[kind])
-                task = waiting[self._kinds[process]].pop(0)
+                    end[process] = -(crowd[self._kinds[process]] % 2)
+                task = waiting[self._kinds[process]].pop(end.get(process, 0))
                 waiting = {kind: tasks for kind, tasks in waiting.items() if tasks}
                 busy[process.submit(worker.execute, self._folder, task, retry=retry)] = (
                     process,

@@ -23,6 +23,7 @@ from fnirs_assets.store import Node
 from fnirs_assets.timing import Clock, affordable_workers, local_workers, spoken
 from fnirs_assets.worker import Task
 from fnirs_core.errors import FnirsError
+from fnirs_core.evaluation.splits import dealing_rank
 
 STAGES = ("subjects", "cohort", "models", "results")
 PASSES = 4  # over a study whose files keep changing
@@ -128,6 +129,7 @@ class _Refresh:
         def cost(task: Task) -> float:
             return sum(clock.seconds(Node(asset, task.part)) for asset in task.assets)
 
+        now = sorted(now, key=lambda node: dealing_rank(node.part, self.snapshot.study.seed))
         queues = _queues(now, self.snapshot.graph)
         queues = dict(sorted(queues.items(), key=lambda item: -sum(map(cost, item[1]))))
         costs = [cost(task) for tasks in queues.values() for task in tasks]

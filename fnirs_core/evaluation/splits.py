@@ -49,7 +49,12 @@ def inner_splits(subjects: Sequence[str], folds: int, seed: int) -> list[Sides]:
     ]
 
 
+def dealing_rank(name: str, seed: int) -> tuple[int, str]:
+    """The folds of two subjects who are neighbours by this rank share an inner training set."""
+    return derive_seed(seed, name), name
+
+
 def _deal(subjects: Sequence[str], folds: int, seed: int) -> list[tuple[str, ...]]:
-    shuffled = sorted(subjects, key=lambda name: (derive_seed(seed, name), name))
+    shuffled = sorted(subjects, key=lambda name: dealing_rank(name, seed))
     count = min(folds, len(shuffled))
     return [tuple(sorted(shuffled[start::count])) for start in range(count)]
