@@ -15,6 +15,7 @@ from fnirs_assets.instance import close_dead_runs, is_busy
 from fnirs_assets.partitions import backfill_is_active, sync_partitions
 from fnirs_assets.planner import plan
 from fnirs_assets.snapshot import COHORT, Snapshot
+from fnirs_assets.timing import Clock, local_workers, spoken
 from fnirs_core.errors import FnirsError
 from fnirs_core.study import FILE_NAME
 
@@ -23,7 +24,7 @@ INTERVAL_S = 10
 TRIES = 3
 
 
-class Hold(Exception):
+class Hold(FnirsError):
     """Why nothing is started just now."""
 
 
@@ -79,8 +80,6 @@ def decide(
     folder: Path, instance: dg.DagsterInstance, memory: Memory
 ) -> tuple[dg.RunRequest | dg.SkipReason, Memory]:
     """Whether to start a refresh. Raises `Hold` if that cannot be said yet."""
-    from fnirs_assets.timing import Clock, local_workers, spoken
-
     if is_busy(instance) or backfill_is_active(instance):
         raise Hold("Another run is in progress.")
     snapshot = settled(folder)
@@ -90,13 +89,21 @@ def decide(
     tries = memory.tries if memory.state == state else 0
     if tries >= TRIES:
         raise Hold(f"The last {TRIES} refreshes did not finish. See their logs, or `fnirs run`.")
-    seconds = Clock(snapshot).wall_seconds(due, local_workers(snapshot))
+    _refuse_long(snapshot, Clock(snapshot).wall_seconds(due, local_workers(snapshot)))
+    return dg.RunRequest(tags={UNATTENDED: state}), Memory(state=state, tries=tries + 1)
+
+
+def approve_unattended(folder: Path, seconds: float) -> None:
+    """The same rules again, for a run that finds the study changed since it was requested."""
+    _refuse_long(settled(folder), seconds)
+
+
+def _refuse_long(snapshot: Snapshot, seconds: float) -> None:
     if seconds > (hours := snapshot.machine.unattended_hours) * 3600:
         raise Hold(
             f"A refresh would take about {spoken(seconds)}, over the {hours:g} hours allowed "
             "unattended. Start it with `fnirs run`, or raise unattended_hours in machine.toml."
         )
-    return dg.RunRequest(tags={UNATTENDED: state}), Memory(state=state, tries=tries + 1)
 
 
 def settled(folder: Path) -> Snapshot:

@@ -14,6 +14,7 @@ from fnirs_assets.hashes import hash_value
 CORE = Path(fnirs_core.__file__).parent
 # Steps declare the values that they take from these.
 UNFOLLOWED = {"study", "settings", "errors"}
+_TYPES_ONLY = re.compile(r"^if TYPE_CHECKING:\n(?:(?:    .*)?\n)*", re.MULTILINE)
 _MENTION = re.compile(r"\bfnirs_core((?:\.\w+)+)(?: import (\([^)]*\)|.*))?")
 
 
@@ -64,7 +65,7 @@ def _templates(folder: Path) -> list[Path]:
 
 def _named_in(text: str) -> set[Path]:
     names = set()
-    for dotted, imported in _MENTION.findall(text):
+    for dotted, imported in _MENTION.findall(_TYPES_ONLY.sub("", text)):
         names |= {dotted, *(f"{dotted}.{name}" for name in re.findall(r"\w+", imported))}
     return {path for name in names if (path := _module_file(name[1:]))}
 

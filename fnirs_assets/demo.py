@@ -9,7 +9,6 @@ from fnirs_assets import atomic
 from fnirs_core.errors import FnirsError
 from fnirs_core.study import FILE_NAME
 
-SUBJECTS = 6
 SETTINGS = """\
 # The demo study. Its recordings are simulated.
 preset = "quick"
@@ -28,11 +27,11 @@ def create_demo(folder: Path) -> None:
         return
     if folder.exists() and not unfinished.exists() and any(folder.iterdir()):
         raise FnirsError(f"{folder} is not empty. Name a new folder for the demo.")
-    from fnirs_core.simulate import Protocol, write_cohort
+    from fnirs_core.simulate import DEMO, write_cohort
 
     with FileLock(unfinished):
         if not settings.is_file():
             shutil.rmtree(folder / "recordings", ignore_errors=True)  # an interrupted attempt's
-            write_cohort(Protocol(subjects=SUBJECTS), folder / "recordings")
+            write_cohort(DEMO, folder / "recordings")
             atomic.write(settings, SETTINGS.encode())
     unfinished.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from fnirs_assets.instance import is_busy, open_instance
+from fnirs_assets.instance import close_dead_runs, is_busy, open_instance
 from fnirs_assets.snapshot import Snapshot
 from fnirs_assets.store import partition_key
 from fnirs_core.errors import FnirsError
@@ -15,6 +15,7 @@ from fnirs_core.errors import FnirsError
 def prune_history(snapshot: Snapshot, *, dry_run: bool) -> int:
     """Gives how many runs went, or would."""
     with open_instance(snapshot.folder) as instance:
+        close_dead_runs(instance)
         if is_busy(instance):
             raise FnirsError("The study is being run. Clean it afterwards.")
         superseded = set(instance.get_run_ids()) - _current_runs(snapshot, instance)

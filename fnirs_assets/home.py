@@ -2,11 +2,9 @@
 
 import json
 import os
-import sys
-from itertools import count
 from pathlib import Path
 
-from fnirs_assets.atomic import write_if_changed
+from fnirs_assets.atomic import refuse_link, set_aside, write_if_changed
 
 MODULE = "fnirs_assets.definitions"
 PACKAGES = Path(__file__).resolve().parent.parent
@@ -42,9 +40,13 @@ def environment(study: Path) -> dict[str, str]:
 def prepare_home(study: Path) -> None:
     """Point `.env` and the instance's settings at this very folder, wherever it was before."""
     home = study / HOME
+    for path in (home, *home.glob("*"), *home.glob("history/*")):
+        refuse_link(path, study)
     home.mkdir(exist_ok=True)
     lines = [f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in environment(study).items()]
-    _set_aside_foreign(study / ".env")
+    # Dagster obeys `.env`, which could make it run code from the study, so no other line is kept.
+    if (study / ".env").exists() and not is_ours(study / ".env"):
+        set_aside(study / ".env")
     write_if_changed(study / ".env", (NOTE + "\n".join(lines) + "\n").encode())
     settings = json.dumps(_instance_settings(home), indent=2, ensure_ascii=False)
     write_if_changed(home / "dagster.yaml", f"{NOTE}{settings}\n".encode())
@@ -52,14 +54,6 @@ def prepare_home(study: Path) -> None:
 
 def is_ours(path: Path) -> bool:
     return path.is_file() and path.read_bytes().startswith(NOTE.encode())
-
-
-def _set_aside_foreign(path: Path) -> None:
-    """Dagster obeys `.env`, which could make it run code from the study, so no line is kept."""
-    if path.is_file() and not is_ours(path):
-        names = (path.with_name(f".env.saved-{number}") for number in count(1))
-        saved = path.rename(next(name for name in names if not name.exists()))
-        print(f"A study needs its own .env. The one that was here is now {saved}.", file=sys.stderr)
 
 
 def _instance_settings(home: Path) -> dict[str, object]:

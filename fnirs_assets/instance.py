@@ -9,6 +9,7 @@ import dagster as dg
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import DatabaseError
 
+from fnirs_assets.hashes import hash_value
 from fnirs_assets.home import HOME, prepare_home
 from fnirs_core.errors import FnirsError
 
@@ -34,7 +35,7 @@ def plain_database_errors(study: Path) -> Iterator[None]:
 
 
 def _sign_of_life(instance: dg.DagsterInstance, run_id: str) -> Path:
-    return Path(instance.root_directory, "running", run_id)
+    return Path(instance.root_directory, "running", hash_value(run_id)[:32])
 
 
 @contextmanager

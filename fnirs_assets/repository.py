@@ -1,11 +1,12 @@
 """The Dagster definitions of one study."""
 
+from functools import partial
 from pathlib import Path
 
 import dagster as dg
 
 from fnirs_assets.assets.build import plain_failures, step_asset, study_resource
-from fnirs_assets.automation import UNATTENDED, automation
+from fnirs_assets.automation import UNATTENDED, approve_unattended, automation
 from fnirs_assets.snapshot import Snapshot
 
 
@@ -30,9 +31,11 @@ def whole_study(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
     from fnirs_assets.progress import Progress
     from fnirs_assets.runner import run_study
 
-    folder, retry = context.resources.study.folder, UNATTENDED not in context.run.tags
+    folder, unattended = context.resources.study.folder, UNATTENDED in context.run.tags
+    approve = partial(approve_unattended, folder) if unattended else None
     with plain_failures():
-        results = run_study(folder, progress=Progress(context.log.info), retry=retry)
+        progress = Progress(context.log.info)
+        results = run_study(folder, progress=progress, approve=approve, retry=not unattended)
     if results.failed:
         raise dg.Failure("; ".join(f"{name} failed {why}" for name, why in results.failed.items()))
     return dg.MaterializeResult(metadata={"report": dg.MetadataValue.path(results.report)})

@@ -35,7 +35,7 @@ def run_study(
     *,
     workers: int | None = None,
     progress: Progress | None = None,
-    approve: Callable[[float], None] = lambda seconds: None,
+    approve: Callable[[float], None] | None = None,
     retry: bool = True,
 ) -> Results:
     """Materialise what is stale, and give the results.
@@ -82,7 +82,7 @@ class _Refresh:
     folder: Path
     instance: dg.DagsterInstance
     progress: Progress
-    approve: Callable[[float], None]
+    approve: Callable[[float], None] | None
     stack: ExitStack
     workers: int | None  # as asked for
     crew: Crew | None = None
@@ -99,7 +99,8 @@ class _Refresh:
         crew.warm_up(min(self._local, len({node.part for node in due})))
         seconds = clock.wall_seconds(due, self._capacity())
         self.progress.say(f"Estimated time: about {spoken(seconds)}.")
-        self.approve(seconds)
+        if self.approve:
+            self.approve(seconds)
         try:
             for stage in STAGES:
                 now = [node for node in due if _stage(self.snapshot.graph[node.asset]) == stage]

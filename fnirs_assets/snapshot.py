@@ -9,7 +9,7 @@ from typing import Literal
 
 from fnirs_assets.assets.graph import build_graph
 from fnirs_assets.assets.step import RECORDINGS, Scope, Step
-from fnirs_assets.hashes import hash_value
+from fnirs_assets.hashes import hash_bytes, hash_value
 from fnirs_assets.machine import load_machine
 from fnirs_assets.store import FAILURE, Manifest, Node, NotFresh, Store
 from fnirs_core.evaluation.splits import fold_names
@@ -156,8 +156,8 @@ class Snapshot:
         """The hashes of a step's code and settings."""
         if step.name not in self._own:
             own = {"code": step.code_version, "settings": hash_value(step.settings(self.study))}
-            if step.model_file:
-                own["model file"] = self.store.hashes.of(step.model_file)
+            if step.model_source:
+                own["model file"] = hash_bytes(step.model_source)
             self._own[step.name] = own
         return self._own[step.name]
 

@@ -16,6 +16,7 @@ from fnirs_core.errors import FnirsError
 FORMAT = 1
 MANIFEST = "manifest.json"
 FAILURE = "failure.txt"
+FIT_LOGS = "fits-*.log"
 LONGEST_KEY = 80
 
 
@@ -59,6 +60,7 @@ def _file_hashes(root: Path) -> FileHashes:
 class Store:
     def __init__(self, study: Path) -> None:
         self.root = study / "store"
+        atomic.refuse_link(self.root / "locks", study)
         self.hashes = _file_hashes(self.root)
         self._format = self.root / "format"
         found = self._format.read_bytes().strip() if self._format.is_file() else b""
@@ -77,6 +79,8 @@ class Store:
         return self.root / node.asset / partition_key(node.part)
 
     def lock(self, node: Node) -> FileLock:
+        """Held by whatever writes the node."""
+        atomic.refuse_link(self.folder(node), self.root)
         return FileLock(self.root / "locks" / f"{node.asset}.{partition_key(node.part)}")
 
     def study_lock(self) -> FileLock:
@@ -117,6 +121,8 @@ class Store:
         text = manifest.model_dump_json(indent=1).encode()
         atomic.write_if_changed(folder / MANIFEST, text)
         kept = {folder / name for name in (*files, MANIFEST)}
+        if FAILURE in files:  # the next attempt replays the fits that did finish
+            kept.update(folder.glob(FIT_LOGS))
         for path in folder.rglob("*"):
             if path not in kept and path.is_file():
                 path.unlink()

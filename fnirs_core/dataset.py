@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pandas as pd
 
-from fnirs_core.cohort import Cohort
 from fnirs_core.study import Study
 from fnirs_core.views.base import Signals, View
+
+if TYPE_CHECKING:
+    from fnirs_core.cohort import Cohort
 
 
 class SubjectData(Signals, Protocol):
@@ -56,7 +58,7 @@ class CohortData:
     """
 
     study: Study
-    cohort: Cohort
+    cohort: "Cohort"
     load: Callable[[str], SubjectData]
 
     @cached_property

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fnirs_core.cutting import cut_windows
 from fnirs_core.layout import own_layout, select_channels
 from fnirs_core.scaling import fill_dead, live_channels, scale_subject
 from fnirs_core.subject import Subject
-from fnirs_core.windows import cut_windows
 
 FEATURES = ("mean", "sd", "autocorrelation", "kurtosis", "skewness", "min", "max")
 

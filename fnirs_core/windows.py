@@ -63,19 +63,6 @@ def _table(rows: Sequence[tuple], kinds: Mapping[str, str]) -> pd.DataFrame:
     return pd.DataFrame({name: column(n, kind) for n, (name, kind) in enumerate(kinds.items())})
 
 
-def cut_windows(
-    signals: Mapping[str, np.ndarray], windows: pd.DataFrame, length_s: float, rate_hz: float
-) -> np.ndarray:
-    """Cut (windows, samples, channels) out of each run's (samples, channels)."""
-    samples = max(round(length_s * rate_hz), 1)
-    pieces = []
-    for run, start_s in zip(windows["run"], windows["start_s"], strict=True):
-        # Rounding or resampling can leave the last window a sample past the end.
-        rows = round(start_s * rate_hz) + np.arange(samples)
-        pieces.append(signals[run].take(rows, axis=0, mode="clip"))
-    return np.stack(pieces)
-
-
 def _spelling(name: str) -> str:
     """A name with case and surrounding space removed, and 1.0 the same as 1."""
     text = name.strip().casefold()

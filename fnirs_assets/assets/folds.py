@@ -1,7 +1,6 @@
 """The steps for each fold and model, and each model's final training on everyone."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -120,7 +119,7 @@ PCA_STEP = Step(
 )
 
 
-def model_steps(model: Model, final: bool, file: Path | None) -> list[Step]:
+def model_steps(model: Model, final: bool, source: bytes | None) -> list[Step]:
     view, name = VIEWS[model.view], model.name
     inputs = (*_view_inputs(view), *(["pca"] if view.name == "pca" else []))
     learner = model.source if isinstance(model.source, str) else type(model.source).__module__
@@ -130,7 +129,7 @@ def model_steps(model: Model, final: bool, file: Path | None) -> list[Step]:
         modules=(view.source, learner),
         libraries=("scikit-learn", "optuna", *(("keras", "jax") if model.network else ())),
         model=model,
-        model_file=file,
+        model_source=source,
     )
     return [
         step(

@@ -12,6 +12,7 @@ from fnirs_assets.assets.step import RECORDINGS, Output, Step
 from fnirs_core.errors import FnirsError
 from fnirs_core.evaluation.analyses import ANALYSES
 from fnirs_core.models.base import Model
+from fnirs_core.models.registry import study_models
 from fnirs_core.study import Study
 
 if TYPE_CHECKING:
@@ -117,7 +118,9 @@ def _versions() -> dict[str, str]:
 
 def _all_settings(study: Study) -> Any:
     """Everything but where the recordings lie, and how the choice of models is spelled."""
-    return study.model_dump(exclude={"recordings": {"path"}, "models": True, "final_models": True})
+    omitted: Any = {"recordings": {"path"}, "models": True, "final_models": True}
+    models = [(m.name, m.title, m.view, m.paper, m.network) for m in study_models(study)]
+    return study.model_dump(exclude=omitted), models
 
 
 def _analysis_settings(name: str, study: Study) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from fnirs_assets.code_versions import code_version
@@ -28,7 +27,7 @@ class Step:
     """`inputs` are assets, or "asset/file" where only one file matters, and are all it may read.
 
     `compute` imports the core inside its body: that keeps start-up quick, and its code version
-    follows those imports. `modules` and `model_file` name further code that it runs.
+    follows those imports. `modules` and `model_source` are further code that it runs.
     """
 
     name: str
@@ -42,7 +41,7 @@ class Step:
     modules: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     model: Model | None = None
-    model_file: Path | None = None
+    model_source: bytes | None = None  # of a user's model file, as it was loaded
     on_request: bool = False  # left out of a whole-study run
 
     @property

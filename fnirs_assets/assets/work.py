@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from fnirs_assets.assets.encoding import Read, decode_subject, decode_table
 from fnirs_assets.hashes import hash_value
 from fnirs_assets.snapshot import Snapshot
-from fnirs_assets.store import FAILURE, Node
+from fnirs_assets.store import FAILURE, FIT_LOGS, Node
 from fnirs_core.cohort import Cohort
 from fnirs_core.dataset import CohortData, Dataset
 from fnirs_core.evaluation.splits import Sides
@@ -103,7 +103,7 @@ class Work:
     def scratch(self) -> Path:
         """A file for work in progress on these very inputs. It goes once the output is stored."""
         key = hash_value(self.snapshot.status(self.node).needs)[:16]
-        return self.snapshot.store.folder(self.node) / f"fits-{key}.log"
+        return self.snapshot.store.folder(self.node) / FIT_LOGS.replace("*", key)
 
     def _keep(self, name: str, inputs: tuple[str, ...], settings: Any, make: Any) -> Any:
         needs = self.snapshot.status(self.node).needs

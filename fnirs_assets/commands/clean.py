@@ -23,11 +23,11 @@ def clean_study(folder: Path, dry_run: bool) -> None:
                 raise FnirsError(
                     "The study is stale, so what it needs is not settled. Use `fnirs run` first."
                 )
+            runs = prune_history(snapshot, dry_run=dry_run)  # it refuses beside a live run
             unused = list(_unused(snapshot))
             size = sum(f.stat().st_size for p in unused for f in (p, *p.rglob("*")) if f.is_file())
             for path in () if dry_run else unused:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-            runs = prune_history(snapshot, dry_run=dry_run)
     except Timeout:
         raise FnirsError("The study is being run. Clean it afterwards.") from None
     verb = "Would remove" if dry_run else "Removed"
@@ -45,6 +45,8 @@ def _unused(snapshot: Snapshot) -> Iterator[Path]:
 
     def within(folder: Path) -> Iterator[Path]:
         for path in folder.iterdir():
+            if path in holders and path.is_symlink():
+                continue
             if path in holders:
                 yield from within(path)
             elif path not in used:

@@ -1,11 +1,12 @@
 """A `fnirs_core.fitting.Pool` that runs on Dask workers."""
 
 import hashlib
+import pickle
 import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,12 @@ def release() -> str:
     return ", ".join([f"fnirs-pain code {code}", *libraries])
 
 
+@lru_cache(maxsize=128)
+def unpack(part: bytes) -> Any:
+    """A user's learner then stays one object on a worker, and keeps what it has compiled."""
+    return pickle.loads(part)
+
+
 def _remote_functions() -> tuple[Callable[..., Any], Callable[..., Any]]:
     """Nested, so that they travel whole and can speak even where our code is not installed."""
 
@@ -39,16 +46,14 @@ def _remote_functions() -> tuple[Callable[..., Any], Callable[..., Any]]:
             return "no fnirs-pain"
         return pool.release()
 
-    def call(expected: str, payload: bytes, *data: Any) -> Any:
-        import pickle
-
+    def call(expected: str, parts: list[bytes], *data: Any) -> Any:
         if (found := installed()) != expected:
             raise ImportError(found)
         from fnirs_core.cluster import pool
 
         if not data:
-            return pickle.loads(payload)
-        function, args = pickle.loads(payload)
+            return pool.unpack.__wrapped__(*parts)
+        function, *args = map(pool.unpack, parts)
         with pool.TURN:
             return function(*data, *args)
 
@@ -62,6 +67,13 @@ def _other_version(found: object) -> ClusterError:
     return ClusterError(
         f"A Dask worker runs another version: it has {found}, and this computer has {release()}. "
         "Install the same version on both, and restart the workers."
+    )
+
+
+def _lost(what: str) -> ClusterError:
+    return ClusterError(
+        f"The Dask cluster lost {what}. Finished fits are kept: check the scheduler and the "
+        "workers' memory, then run again."
     )
 
 
@@ -79,10 +91,7 @@ class _Remote:
         except ImportError as error:
             raise _other_version(error) from None
         except (CancelledError, KilledWorker, OSError) as error:
-            raise ClusterError(
-                f"The Dask cluster lost a fit ({error}). Finished fits are kept: check the "
-                "scheduler and the workers' memory, then run again."
-            ) from None
+            raise _lost(f"a fit ({error})") from None
 
     def cancel(self) -> None:
         self.future.release()
@@ -108,13 +117,20 @@ class DaskPool:
             # A task, not a scatter: the scheduler can make it again if its worker dies. Its key
             # is shared by every fold, so each worker fetches it once.
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # about its size
-                self._datasets[data.key] = self.client.submit(
-                    _call, release(), cloudpickle.dumps(data), key=f"dataset-{data.key}"
+                self._datasets[data.key] = self._send(
+                    [cloudpickle.dumps(data)], key=f"dataset-{data.key}"
                 )
-        payload, stored = cloudpickle.dumps((function, args)), self._datasets[data.key]
-        return _Remote(
-            self.client.submit(_call, release(), payload, stored, pure=False, priority=priority)
-        )
+        payload, stored = [*map(cloudpickle.dumps, (function, *args))], self._datasets[data.key]
+        return _Remote(self._send(payload, stored, pure=False, priority=priority))
+
+    def _send(self, *args: Any, **options: Any) -> Any:
+        from distributed.client import ClosedClientError
+
+        try:
+            return self.client.submit(_call, release(), *args, **options)
+        except ClosedClientError:
+            connect.cache_clear()
+            raise _lost("its scheduler") from None
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The paper's LDA, logistic regression and support vector machines (section 2.5.1)."""
+"""The paper's LDA and logistic regression (section 2.5.1)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,13 +23,6 @@ def _logistic(params: Params) -> Any:
     return LogisticRegression(C=params["C"] if params["penalty"] == "l2" else np.inf, max_iter=1000)
 
 
-def _svm(params: Params) -> Any:
-    from sklearn.svm import SVC
-
-    kernel = {"gamma": params["gamma"]} if "gamma" in params else {"kernel": "linear"}
-    return SVC(C=params["C"], break_ties=True, **kernel)
-
-
 class _Logistic(SklearnLearner):
     def evaluate(self, splits: Sequence[Split], params: Params) -> list[Answers]:
         if params["penalty"] != "none":
@@ -43,12 +36,5 @@ class _Logistic(SklearnLearner):
         return 0.003 + shape[0] * (2e-5 if params["penalty"] == "l1" else 2e-6)
 
 
-class _Svm(SklearnLearner):
-    def seconds(self, shape: tuple[int, ...], params: Params) -> float:
-        effort = 1.0 if "gamma" in params else 1.0 + params["C"] ** 0.9
-        return 0.002 + 2e-8 * effort * shape[0] ** 2
-
-
 LDA = SklearnLearner(_lda)
 LR = _Logistic(_logistic)
-LSVM = GSVM = _Svm(_svm)

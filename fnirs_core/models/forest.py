@@ -14,7 +14,7 @@ from fnirs_core.models.base import Answers, Params, Split, class_weights
 from fnirs_core.models.estimator import SklearnLearner, flatten, log_votes, widen
 
 NO_LIMIT = np.iinfo(np.int32).max
-# What `_Grove` honours. A forest with any other setting changed is fitted by scikit-learn.
+# What `Grove` honours. A forest with any other setting changed is fitted by scikit-learn.
 UNDERSTOOD = {"n_estimators", "max_depth", "max_features", "min_samples_leaf", "bootstrap"}
 
 
@@ -24,7 +24,7 @@ def _forest(params: Params) -> Any:
     return RandomForestClassifier(params["n_estimators"], max_depth=params["max_depth"])
 
 
-class _Grove:
+class Grove:
     """The votes on one split's test windows of every tree grown so far."""
 
     def __init__(self, split: Split, forest: Any) -> None:
@@ -99,7 +99,7 @@ class ForestLearner(SklearnLearner):
     def _logits(self, split: Split, forest: Any) -> np.ndarray:
         kind = (type(forest), forest.max_features, forest.min_samples_leaf, forest.bootstrap)
         if kind not in split.memo:
-            split.memo[kind] = _Grove(split, forest)
+            split.memo[kind] = Grove(split, forest)
         grove = split.memo[kind]
         votes = grove.votes(forest.n_estimators, forest.max_depth or NO_LIMIT)
         return widen(log_votes(votes), grove.present, split.n_classes)

@@ -14,8 +14,8 @@ _origins: dict[str, Path] = {}
 _loaded: dict[Path, bytes] = {}
 
 
-def load_plugins(files: Iterable[Path]) -> dict[str, Path]:
-    """Make the registry hold these files' models and no other file's. Gives each model's file."""
+def load_plugins(files: Iterable[Path]) -> dict[str, bytes]:
+    """Make the registry hold these files' models and no other file's. Gives each one's source."""
     sources = {}
     for path in files:
         if not path.is_file():
@@ -28,7 +28,7 @@ def load_plugins(files: Iterable[Path]) -> dict[str, Path]:
         for path in sources:
             _run(path)
         _loaded.update(sources)
-    return dict(_origins)
+    return {name: sources[path] for name, path in _origins.items()}
 
 
 def _run(path: Path) -> None:

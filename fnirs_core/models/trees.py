@@ -9,7 +9,7 @@ import numpy as np
 from fnirs_core.models.arrays import FILE_NAME, StoredAsArrays, read_arrays
 from fnirs_core.models.base import Answers, Learner, Params, Split
 from fnirs_core.models.estimator import SklearnLearner, flatten, log_votes, widen
-from fnirs_core.models.forest import NO_LIMIT, _Grove
+from fnirs_core.models.forest import NO_LIMIT, Grove
 from fnirs_core.models.shrinkage import classes_present
 
 TREE_COUNT = 200
@@ -79,7 +79,7 @@ class ExtraTrees(Learner):
         return [[(params, self._logits(split, params))] for split in splits]
 
     def _logits(self, split: Split, params: Params) -> np.ndarray:
-        grove = _Grove(split, _extra_trees(params))
+        grove = Grove(split, _extra_trees(params))
         grove.votes(TREE_COUNT, NO_LIMIT)
         votes = _even_votes(grove.whole, split.y_train).mean(axis=0)
         return widen(log_votes(votes), grove.present, split.n_classes)

@@ -65,7 +65,7 @@ def signal_names(layout: Layout) -> tuple[str, ...]:
 
 def stack_signals(run: Run, layout: Layout) -> np.ndarray:
     """(samples, signals, channels)."""
-    return np.stack([run.signal(name) for name in signal_names(layout)], axis=1)
+    return np.ascontiguousarray(np.stack([run.signal(n) for n in signal_names(layout)], axis=1))
 
 
 def cut_curves(values: np.ndarray, start_s: float, length_s: float, rate_hz: float) -> Curves:

@@ -90,3 +90,13 @@ def test_the_schedule_follows_the_same_rules(lab, tick):
     assert not schedule.evaluate_tick(context).run_requests
     lab.remove(4)
     assert len(schedule.evaluate_tick(context).run_requests) == 1
+
+
+def test_an_unattended_run_checks_the_rules_again(lab, tick):
+    lab.add(5)
+    (request,) = tick()
+    lab.models, lab.extra = ["cnn"], "[tuning]\ntrials = 100\nepochs = [1000000]\n"
+    lab.save()
+    job = tick.definitions.resolve_job_def("refresh")
+    with pytest.raises(dg.Failure, match="over the 12 hours"):
+        job.execute_in_process(instance=tick.instance, tags=request.tags)

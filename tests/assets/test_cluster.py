@@ -5,11 +5,14 @@ import socket
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import fnirs_core
+from fnirs_core.cluster.pool import DaskPool
 from fnirs_core.cluster.slurm import Slurm, job_options
+from fnirs_core.errors import ClusterError
 from tests.assets.lab import finish, wait_for
 from tests.assets.test_staleness import assert_as_in_memory
 
@@ -77,6 +80,13 @@ def test_an_unreachable_scheduler_is_a_clear_error(lab):
     assert result.returncode == 1
     assert "No Dask scheduler answers" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_lost_scheduler_is_not_a_models_failure(cluster):
+    pool = DaskPool(cluster[0])
+    pool.client.close()
+    with pytest.raises(ClusterError, match="lost its scheduler"):
+        pool.submit(len, SimpleNamespace(key="data"))
 
 
 def test_the_slurm_job_script():

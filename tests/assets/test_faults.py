@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from fnirs_assets import atomic, publish
 from fnirs_assets.fit_log import FitLog
 from fnirs_assets.instance import is_busy, open_instance
 from fnirs_assets.runner import run_study
+from fnirs_assets.snapshot import Snapshot
 from fnirs_assets.store import Node, Store, partition_key
+from fnirs_core import tuning
 from fnirs_core.errors import FnirsError
 from tests.assets.lab import finish, wait_for
 from tests.assets.test_staleness import assert_as_in_memory
@@ -178,3 +181,63 @@ def test_somebody_elses_env_file_is_kept_and_not_obeyed(lab, refresh):
     refresh(lab)
     assert "theirs" not in (lab.folder / ".env").read_text()
     assert (lab.folder / ".env.saved-1").read_text() == "FNIRS_MODELS=theirs.py\n"
+
+
+def test_the_users_own_results_are_never_deleted(new_lab, refresh):
+    results = new_lab.folder / "results"
+    results.mkdir()
+    (results / "thesis.txt").write_text("mine")
+    refresh(new_lab)
+    (results / "notes.txt").write_text("mine too")
+    first = new_lab.results()
+    new_lab.remove(4)
+    refresh(new_lab)
+    (results / "scores.csv").write_text("saved again by a spreadsheet")
+    refresh(new_lab)
+    assert (new_lab.folder / "results.saved-1/thesis.txt").read_text() == "mine"
+    assert (results / "notes.txt").read_text() == "mine too"
+    assert b"sub-03" in (results / "scores.csv").read_bytes()
+    assert (new_lab.folder / "results.previous/scores.csv").read_bytes() == first[
+        Path("scores.csv")
+    ]
+
+
+@pytest.mark.parametrize("link", ["store", "store/pca/sub-02", ".dagster"])
+def test_a_link_out_of_the_study_is_not_written_through(lab, refresh, tmp_path, link):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "precious.txt").touch()
+    shutil.rmtree(lab.folder / link)
+    (lab.folder / link).symlink_to(outside)
+    with pytest.raises(FnirsError, match="link out of the study"):
+        refresh(lab)
+    assert [path.name for path in outside.iterdir()] == ["precious.txt"]
+
+
+def test_a_failure_keeps_the_fits_that_finished(lab, refresh, monkeypatch):
+    real, calls = tuning.evaluate, []
+
+    def short_of_memory(*args):
+        calls.append(args)
+        if len(calls) == 5:
+            raise MemoryError
+        return real(*args)
+
+    monkeypatch.setattr(tuning, "evaluate", short_of_memory)
+    lab.models = ["lda", "knn"]
+    lab.save()
+    refresh(lab)
+    assert "MemoryError" in refresh.results.failed["knn"]
+    (log,) = lab.folder.glob("store/tuned_knn/*/fits-*.log")
+    assert len(FitLog(log)) == 4
+
+
+def test_a_model_file_counts_as_it_was_when_loaded(lab, refresh, tmp_path, monkeypatch):
+    (file := tmp_path / "fragile.py").write_text(FRAGILE.format(flag="absent"))
+    monkeypatch.setenv("FNIRS_MODELS", str(file))
+    lab.models = ["fragile"]
+    lab.save()
+    early = Snapshot(lab.folder)
+    file.write_text(FRAGILE.format(flag="edited"))
+    late = Snapshot(lab.folder)
+    needs = [snapshot.own_needs(snapshot.graph["tuned_fragile"]) for snapshot in (early, late)]
+    assert needs[0]["model file"] != needs[1]["model file"]

@@ -2,12 +2,15 @@
 
 import random
 import shutil
+import subprocess
+import sys
 
 import dagster as dg
 import pandas as pd
 import pytest
 
 from fnirs_assets.assets.step import Step
+from fnirs_assets.code_versions import CORE
 from fnirs_assets.instance import open_instance
 from fnirs_assets.planner import plan
 from fnirs_assets.snapshot import Snapshot
@@ -182,3 +185,28 @@ def test_any_sequence_of_changes_ends_as_a_fresh_build(lab, refresh, tmp_path, s
     shutil.copy(lab.folder / "study.toml", fresh.folder)
     refresh(fresh)
     assert lab.results() == fresh.results()
+
+
+def test_a_code_version_follows_the_source_that_a_step_reaches(lab, tmp_path):
+    core = shutil.copytree(CORE, tmp_path / "fnirs_core")
+    script = (
+        "import pathlib, sys; from fnirs_assets.snapshot import Snapshot\n"
+        "for step in Snapshot(pathlib.Path(sys.argv[1])).graph.values():\n"
+        "    print(step.name, step.code_version)"
+    )
+
+    def versions():
+        command = [sys.executable, "-c", script, lab.folder]
+        return set(subprocess.check_output(command, cwd=tmp_path, text=True).splitlines())
+
+    before = versions()
+    for module, reached, spared in [
+        ("cleaning/wavelet.py", "cleaned", {"raw", "tuned_lda"}),
+        ("windows.py", "windows", {"cleaned", "tuned_lda"}),
+        ("models/classical.py", "tuned_lda", {"features", "pca"}),
+    ]:
+        (core / module).write_text((core / module).read_text() + "EDITED = True\n")
+        changed = {line.split()[0] for line in (after := versions()) - before}
+        assert reached in changed
+        assert not changed & spared
+        before = after
