@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("tests.assets.lab")
+
 DATA_VARIABLE = "FNIRS_TEST_DATA"
 
 

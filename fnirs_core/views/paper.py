@@ -12,7 +12,7 @@ from fnirs_core.views.base import Signals
 
 
 def features(signals: Signals, windows: pd.DataFrame, layout: Layout, study: Study) -> np.ndarray:
-    """(windows, features). The stored ones serve unless the subject's layout is not the cohort's."""
+    """(windows, features). The stored ones serve if the subject has the cohort's layout."""
     names = feature_names(layout.channels, study.features.signals)
     table = signals.features
     if set(table.columns) != set(names) or not same_rate(table.attrs["rate_hz"], layout.rate_hz):

@@ -10,7 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from fnirs_assets.publish import RESULTS
+from fnirs_core.pipeline import cross_validate, prepare
 from fnirs_core.simulate import Protocol, simulate_subject, write_subject
+from fnirs_core.study import load_study
 
 PROTOCOL = Protocol(channels=4, rate_hz=2, classes=2, design="trials", trial_s=12, rest_s=25)
 SCRIPTS = Path(sys.executable).parent
@@ -78,3 +80,17 @@ def wait_for(condition, what, patience_s=400):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.1)
     return found
+
+
+def assets(computed):
+    return {asset for asset, _ in computed}
+
+
+def assert_as_in_memory(lab):
+    """The pipeline without Dagster stores nothing, so it cannot be stale."""
+    data = prepare(load_study(lab.folder))
+    found = lab.predictions()
+    assert set(found["model"]) == set(lab.models)
+    for model in lab.models:
+        own = found[found["model"] == model].reset_index(drop=True)
+        pd.testing.assert_frame_equal(own, cross_validate(data, model).predictions)

@@ -13,8 +13,7 @@ import fnirs_core
 from fnirs_core.cluster.pool import DaskPool
 from fnirs_core.cluster.slurm import Slurm, job_options
 from fnirs_core.errors import ClusterError
-from tests.assets.lab import finish, wait_for
-from tests.assets.test_staleness import assert_as_in_memory
+from tests.assets.lab import assert_as_in_memory, finish, wait_for
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
 

@@ -13,7 +13,7 @@ from fnirs_assets.cli import app
 from fnirs_assets.instance import open_instance
 from fnirs_assets.repository import build_definitions
 from fnirs_core.errors import FnirsError
-from tests.assets.test_staleness import assert_as_in_memory, assets
+from tests.assets.lab import assert_as_in_memory, assets
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -21,8 +21,7 @@ from fnirs_assets.snapshot import Snapshot
 from fnirs_assets.store import Node, Store, partition_key
 from fnirs_core import tuning
 from fnirs_core.errors import FnirsError
-from tests.assets.lab import finish, wait_for
-from tests.assets.test_staleness import assert_as_in_memory
+from tests.assets.lab import assert_as_in_memory, finish, wait_for
 
 FRAGILE = """
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis

@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import dagster as dg
-import pandas as pd
 import pytest
 
 from fnirs_assets.assets.step import Step
@@ -16,15 +15,9 @@ from fnirs_assets.planner import plan
 from fnirs_assets.snapshot import Snapshot
 from fnirs_assets.store import FORMAT
 from fnirs_core.errors import FnirsError
-from fnirs_core.pipeline import cross_validate, prepare
-from fnirs_core.study import load_study
-from tests.assets.lab import Lab
+from tests.assets.lab import Lab, assert_as_in_memory, assets
 
 PER_SUBJECT = {"raw", "cleaned", "windows", "features"}
-
-
-def assets(computed):
-    return {asset for asset, _ in computed}
 
 
 def subjects_redone(computed):
@@ -33,16 +26,6 @@ def subjects_redone(computed):
 
 def folds_redone(computed):
     return {part for asset, part in computed if asset == "predictions_lda"}
-
-
-def assert_as_in_memory(lab):
-    """The pipeline without Dagster stores nothing, so it cannot be stale."""
-    data = prepare(load_study(lab.folder))
-    found = lab.predictions()
-    assert set(found["model"]) == set(lab.models)
-    for model in lab.models:
-        own = found[found["model"] == model].reset_index(drop=True)
-        pd.testing.assert_frame_equal(own, cross_validate(data, model).predictions)
 
 
 def test_a_copied_touched_and_commented_study_needs_nothing(lab, refresh):
@@ -206,7 +189,8 @@ def test_a_code_version_follows_the_source_that_a_step_reaches(lab, tmp_path):
         ("models/classical.py", "tuned_lda", {"features", "pca"}),
     ]:
         (core / module).write_text((core / module).read_text() + "EDITED = True\n")
-        changed = {line.split()[0] for line in (after := versions()) - before}
+        after = versions()
+        changed = {line.split()[0] for line in after - before}
         assert reached in changed
         assert not changed & spared
         before = after

@@ -10,8 +10,7 @@ import dagster as dg
 import pytest
 
 from fnirs_assets.instance import open_instance
-from tests.assets.lab import finish, wait_for
-from tests.assets.test_staleness import assert_as_in_memory
+from tests.assets.lab import assert_as_in_memory, finish, wait_for
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
