@@ -7,6 +7,7 @@ affordable the recordings are small, and each model has one fixed setting instea
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,19 @@ from fnirs_core.simulate import Protocol, simulate_cohort
 from fnirs_core.study import Study
 from fnirs_core.views.registry import VIEWS
 
-DESIGNS = {"trials": "trial", "blocks": "block", "runs": "run"}
+DESIGNS = {"trials": "trial", "blocks": "block", "runs": "run", "files": "run"}
+
+
+def one_file_per_trial(subject):
+    (run,), rate_hz = subject.runs, subject.rate_hz
+    runs = []
+    for number, event in enumerate(run.events, 1):
+        rows = slice(start := round(event.onset_s * rate_hz), start + round(45 * rate_hz))
+        whole = (replace(event, onset_s=0.0, duration_s=45.0),)
+        runs.append(
+            replace(run, name=str(number), hbo=run.hbo[rows], hbr=run.hbr[rows], events=whole)
+        )
+    return replace(subject, runs=tuple(runs))
 
 
 def held_out_predictions(data, dataset, model):
@@ -45,10 +58,11 @@ def held_out_predictions(data, dataset, model):
 
 def one_cohort(design, seed, options):
     """Which tests reject, as a share of the models where there is one test for each."""
-    protocol = Protocol(options.subjects, 0.0, seed, channels=6, rate_hz=2.0, design=design)
+    protocol = Protocol(options.subjects, 0.0, seed, channels=6, rate_hz=2.0)
+    subjects = simulate_cohort(replace(protocol, design=design.replace("files", "trials")))
     evaluation = {"permutations": options.permutations, "folds": options.folds}
     study = Study(recordings={"path": "."}, preset="quick", seed=seed, evaluation=evaluation)
-    data = prepare(study, simulate_cohort(protocol))
+    data = prepare(study, map(one_file_per_trial, subjects) if design == "files" else subjects)
     models = [get_model(name) for name in options.models]
     datasets = {view: data.dataset(VIEWS[view]) for view in {model.view for model in models}}
     predicted = np.array([held_out_predictions(data, datasets[m.view], m) for m in models])
@@ -91,7 +105,7 @@ def main():
     parser.add_argument("--folds", type=int, help="grouped folds, instead of one subject left out")
     parser.add_argument("--permutations", type=int, default=199)
     parser.add_argument("--models", nargs="+", default=["lda", "gsvm", "knn", "slda"])
-    parser.add_argument("--designs", nargs="+", default=list(DESIGNS), choices=list(DESIGNS))
+    parser.add_argument("--designs", nargs="+", default=list(DESIGNS)[:3], choices=list(DESIGNS))
     options = parser.parse_args()
     rates = {}
     with threadpool_limits(1):

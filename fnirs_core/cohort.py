@@ -44,6 +44,7 @@ class Cohort:
     left_out: dict[str, dict[str, str]]  # included subject: {run: why}
     simulated: bool  # any of it
     windows: int
+    without_hbr: tuple[str, ...] = ()  # those who cost the others their HbR
 
     def training(self, fold: str) -> tuple[str, ...]:
         return tuple(name for name in self.subjects if name not in self.folds[fold])
@@ -92,15 +93,17 @@ def build_cohort(summaries: Sequence[Summary], study: Study) -> Cohort:
     names = tuple(s.name for s in included)
     asked = (name for name in study.recordings.exclude_subjects if name not in names)
     excluded |= dict.fromkeys(asked, "listed under recordings.exclude_subjects")
+    lacking = tuple(name for name in names if not layouts[name].has_hbr)
     return Cohort(
         subjects=names,
         classes=tuple(c for c in _classes(included, study) if any(c in s.trials for s in included)),
-        layout=replace(layout, has_hbr=all(layouts[name].has_hbr for name in names)),
+        layout=replace(layout, has_hbr=not lacking),
         folds=outer_folds(names, study.evaluation.folds, study.seed),
         excluded=dict(sorted(excluded.items())),
         left_out={s.name: s.left_out for s in included if s.left_out},
         simulated=any(s.simulated for s in included),
         windows=sum(s.windows for s in included),
+        without_hbr=lacking if lacking != names else (),
     )
 
 
@@ -170,11 +173,7 @@ def _refuse_two_spellings(classes: Sequence[str], study: Study) -> None:
 
 
 def _unusable(summary: Summary) -> str:
-    if summary.left_out:
-        return "; ".join(f"{run}: {why}" for run, why in summary.left_out.items())
-    if summary.event_names:
-        return f"none of its events ({_quoted(summary.event_names)}) is listed under [labels]"
-    return "has no events, and no label in its file names"
+    return "; ".join(f"{run}: {why}" for run, why in summary.left_out.items()) or "has no runs"
 
 
 def _one_class(summary: Summary) -> str:

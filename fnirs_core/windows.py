@@ -40,11 +40,10 @@ def place_windows(
     subject: Subject, labels: Mapping[str, Sequence[str]], settings: Windows
 ) -> Placement:
     """Lay windows on the trials that `labels` names, or on every event if it is empty."""
-    classes = _class_of_name(labels)
     windows, trials, left_out = [], [], {}
     for run in subject.runs:
         try:
-            placed = _place_in_run(run, subject.rate_hz, classes, settings)
+            placed = _place_in_run(run, subject.rate_hz, labels, settings)
         except RecordingError as error:
             left_out[run.name] = str(error)
             continue
@@ -81,8 +80,9 @@ def _class_of_name(labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
     return classes
 
 
-def _labelled(events: Sequence[Event], classes: Mapping[str, str]) -> list[Event]:
-    if classes:
+def labelled(events: Sequence[Event], labels: Mapping[str, Sequence[str]]) -> list[Event]:
+    """The events that are trials, in time order and under their classes' names."""
+    if classes := _class_of_name(labels):
         known = (event for event in events if _spelling(event.label) in classes)
         events = [replace(event, label=classes[_spelling(event.label)]) for event in known]
     # Two names of one class can mark the same trial; the longer mark is kept.
@@ -90,11 +90,12 @@ def _labelled(events: Sequence[Event], classes: Mapping[str, str]) -> list[Event
 
 
 def _place_in_run(
-    run: Run, rate_hz: float, classes: Mapping[str, str], settings: Windows
+    run: Run, rate_hz: float, labels: Mapping[str, Sequence[str]], settings: Windows
 ) -> list[tuple[Event, list[float], float]]:
     """Each trial in time order, with its windows' starts and its room."""
-    trials = _labelled(run.events, classes)
+    trials = labelled(run.events, labels)
     run_s, slack_s = len(run.hbo) / rate_hz, 0.5 / rate_hz
+    _refuse_no_trials(run, trials, run_s)
     placed = []
     latest = None  # the earlier trial that ends last
     for index, trial in enumerate(trials):
@@ -114,6 +115,20 @@ def _place_in_run(
 
 def _end(event: Event) -> float:
     return event.onset_s + event.duration_s
+
+
+def _refuse_no_trials(run: Run, trials: Sequence[Event], run_s: float) -> None:
+    """Such a run must not pass in silence, or for one long rest."""
+    if not run.events:
+        raise RecordingError("has no events, and no label in its file's name")
+    if not trials:
+        names = ", ".join(f'"{name}"' for name in sorted({e.label for e in run.events})[:12])
+        raise RecordingError(f"none of its events ({names}) is listed under [labels]")
+    if trials[0].onset_s > run_s:
+        raise RecordingError(
+            f"its first trial, at {trials[0].onset_s:g} s, lies past its end at {run_s:g} s. Check "
+            "that the onsets are in seconds and count from the recording's start."
+        )
 
 
 def _refuse_overlap(first: Event, second: Event, slack_s: float) -> None:

@@ -6,6 +6,7 @@ from fnirs_core.recording import Recording, spans
 
 MAX_BAD_SHARE = 0.1  # of a channel's samples; fewer are bridged with the last good value
 MIN_GAP_S = 1.0  # a shorter loss of most channels is bridged too
+FROZEN_S = 2.0  # no real signal stands still on every channel for this long
 PULSE_HZ, PULSE_EDGE_HZ = (0.7, 1.5), 0.3
 POOR_COUPLING = 0.5  # reported, never dropped unless cleaning.min_scalp_coupling says so
 NOISY = 5.0  # times the median channel: reported, never dropped
@@ -36,7 +37,17 @@ def assess(
         fault = _fault(values, good[:, index][rows], intensity=recording.kind == "intensity")
         if reason := recording.flagged.get(channel) or fault:
             dead[channel] = reason
-    return dead, tuple(sorted([*gaps_s, *recording.bad_spans_s]))
+    return dead, tuple(sorted([*gaps_s, *recording.bad_spans_s, *_frozen_s(recording)]))
+
+
+def _frozen_s(recording: Recording) -> list[tuple[float, float]]:
+    """Where no channel moves, from the moment at which a live monitor could tell."""
+    values = recording.values
+    moves = (values[1:] != values[:-1]) & ~np.isnan(values[1:])
+    still = ~moves.any(axis=(1, 2)) & ~np.isnan(values[1:]).all(axis=(1, 2))
+    still_s = ((spans(still) + np.array([0, 1])) / recording.rate_hz).tolist()
+    wait_s = max(FROZEN_S, 3 / recording.rate_hz)
+    return [(start + wait_s, stop) for start, stop in still_s if stop > start + wait_s]
 
 
 def _fault(values: np.ndarray, good: np.ndarray, *, intensity: bool) -> str | None:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from fnirs_core.cohort import MIN_SUBJECTS
 from fnirs_core.dataset import CohortData
-from fnirs_core.evaluation.chance import RefitNull, p_value, refit_null
+from fnirs_core.evaluation.chance import ALPHA, RefitNull, p_value, refit_null
 from fnirs_core.evaluation.design import Design, Unit, find_design
+from fnirs_core.evaluation.metrics import TRIAL_KEY
 from fnirs_core.evaluation.plain import plain
 from fnirs_core.evaluation.reference import Rows, decodable
 from fnirs_core.evaluation.splits import derive_seed
@@ -122,20 +123,31 @@ def clock(data: CohortData) -> Result:
     if trials["label"].nunique() < 2:
         return _not_run(_ONE_STIMULUS)
     known = run_order_known(trials, data.study.recordings.pattern)
-    if not known and trials.groupby(["subject", "run"])["label"].nunique().max() == 1:
-        return _not_run(
+    by_run = trials.groupby(["subject", "run"])["label"]
+    scored, unit = (trials["windows"] > 0).to_numpy(), _unit(trials)
+    x = clock_features(trials, across_runs=known)
+    result = _decode_times(data, x[scored], trials[scored], unit)
+    if by_run.size().median() == 1 and trials["windows"][scored].nunique() > 1:
+        # Where a run is one trial, only long trials have late windows, and signals show their age.
+        windows = trials[TRIAL_KEY].merge(data.windows)
+        late = _decode_times(data, _spans(windows["start_s"]), windows, unit)
+        if result["p"] and late["p"]:
+            result = min(result, late, key=lambda one: (one["p"], -one["accuracy"]))
+            result["p"] = min(2 * result["p"], 1.0)  # for the better of two
+    if not known and by_run.nunique().max() == 1 and (result["p"] or 1) > ALPHA:
+        return _not_run(  # finding nothing within runs clears nothing between them
             "each run holds one class, and neither names nor headers say in what order the runs "
             "were recorded. If it was the same for everyone, drift may pass for a response."
         )
-    x, unit = clock_features(trials, across_runs=known), _unit(trials)
-    scored = (trials["windows"] > 0).to_numpy()
-    x, trials = x[scored], trials[scored]
-    if (keep := decodable(trials)) is None:
+    return result | {"across_runs": known}
+
+
+def _decode_times(data: CohortData, x: np.ndarray, rows: pd.DataFrame, unit: Unit) -> Result:
+    if (keep := decodable(rows)) is None:
         return _not_run(f"fewer than {MIN_SUBJECTS} subjects have trials of two classes.")
-    x, trials = x[keep], trials[keep]
+    x, rows = x[keep], rows[keep]
     spread = np.sqrt(x.var(axis=0).mean()) or 1.0
-    x = (x - x.mean(axis=0)) / spread
-    return _decode(data, x, trials, unit, "clock") | {"across_runs": known}
+    return _decode(data, (x - x.mean(axis=0)) / spread, rows, unit, "clock")
 
 
 def clock_features(trials: pd.DataFrame, *, across_runs: bool) -> np.ndarray:
@@ -149,10 +161,12 @@ def clock_features(trials: pd.DataFrame, *, across_runs: bool) -> np.ndarray:
         places += [(run.cumcount() == 0).groupby(subject).cumsum() - 1]
         clocks += [step_s.groupby(subject).cumsum()]
     columns = [np.equal.outer(p.to_numpy(), range(min(p.max() + 1, MAX_POSITIONS))) for p in places]
-    for time_s in clocks:
-        knots = time_s.to_numpy() / max(time_s.max(), 1.0) * (CLOCK_KNOTS - 1)
-        columns.append(np.maximum(1 - np.abs(knots[:, None] - np.arange(CLOCK_KNOTS)), 0))
-    return np.hstack(columns)
+    return np.hstack([*columns, *map(_spans, clocks)])
+
+
+def _spans(time_s: pd.Series) -> np.ndarray:
+    knots = time_s.to_numpy() / max(time_s.max(), 1.0) * (CLOCK_KNOTS - 1)
+    return np.maximum(1 - np.abs(knots[:, None] - np.arange(CLOCK_KNOTS)), 0)
 
 
 def _unit(trials: pd.DataFrame) -> Unit:
@@ -176,7 +190,7 @@ def _decode(data: CohortData, x: np.ndarray, trials: pd.DataFrame, unit: Unit, n
             "chance": rows.chance,
             "p": refit.p,
             "reason": None,
-            "trials": len(trials),
+            "trials": len(trials.drop_duplicates(TRIAL_KEY)),
             "subjects": trials["subject"].nunique(),
         }
     )

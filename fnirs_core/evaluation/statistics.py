@@ -85,6 +85,7 @@ def compute_statistics(
             "value_tests": class_tests(trials["value"]),
             "excluded": cohort.excluded,
             "left_out": cohort.left_out,
+            "without_hbr": cohort.without_hbr,
             "failed": failed,
         }
     )

@@ -16,7 +16,7 @@ _MEANING = {
     "prestimulus": "The classes differ before anything is applied, so drift, anticipation or the "
     "previous response may be what the models decode.",
     "clock": "The classes come at predictable times, so any slow drift in the signal passes for a "
-    "response. Randomising the order for each subject removes this.",
+    "response. Randomise the order for each subject, and record every class for equally long.",
     "shuffle": "Labels that mean nothing should score at chance, so the evaluation is biased.",
 }
 
@@ -67,6 +67,9 @@ def findings(statistics: Statistics, *, exclusions: bool = True) -> list[str]:
             f"The labels can be arranged in so few ways that no p can fall below {p_text(least)}. "
             "More subjects would give the tests more power."
         )
+    if lacking := statistics["without_hbr"]:
+        names = ", ".join(lacking[:8]) + (", …" if len(lacking) > 8 else "")
+        sentences.append(f"No model was given HbR, because it is missing for {names}.")
     if exclusions and (excluded := statistics["excluded"]):
         names = ", ".join(list(excluded)[:8]) + (", …" if len(excluded) > 8 else "")
         sentences.append(f"Excluded: {counted(len(excluded), 'subject')} ({names}).")

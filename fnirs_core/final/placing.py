@@ -1,12 +1,14 @@
 """Where a new recording's windows lie: on its trials, or all along it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from fnirs_core.errors import FnirsError
 from fnirs_core.study import Study, Windows
 from fnirs_core.subject import Subject
-from fnirs_core.windows import place_windows
+from fnirs_core.windows import labelled, place_windows
 
 UNFINISHED_S = 1.0  # a trial that outlasts its recording by more was cut off
 
@@ -17,9 +19,10 @@ def trial_windows(subject: Subject, study: Study) -> tuple[pd.DataFrame, int]:
     The trials are the events that the study names, or all events if it names none of them.
     """
     settings = study.windows
-    placement = place_windows(subject, study.labels, settings)
-    if not placement.left_out and (placement.trials["label"] == settings.rest_class).all():
-        placement = place_windows(subject, {}, settings)
+    named = any(labelled(run.events, study.labels) for run in subject.runs)
+    labels = study.labels if named else {}
+    runs = tuple(run for run in subject.runs if labelled(run.events, labels))
+    placement = place_windows(replace(subject, runs=runs), labels, settings)
     for name, reason in placement.left_out.items():
         raise FnirsError(f"Run {name} of {subject.name}: {reason}")
     windows = placement.windows

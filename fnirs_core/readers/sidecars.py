@@ -99,8 +99,9 @@ def _labels(sheet: Sheet, rows: Sequence[Row], label: str | None) -> list[str]:
         if wanted not in names:
             continue
         cells = _column(rows, names.index(wanted))
-        # "None" can be a condition, as in no pain.
-        own = ["" if is_missing(c) and c.casefold() != "none" else plain_label(c) for c in cells]
+        # "None" can be a condition, as in no pain, and so can "-" where there is a "+".
+        kept = ("none", "-") if "+" in cells else ("none",)
+        own = ["" if is_missing(c) and c.casefold() not in kept else plain_label(c) for c in cells]
         if any(own) and (wanted != "value" or len(set(own)) > 1):
             return [check_spelling(name) for name in own]
     if label or not rows:

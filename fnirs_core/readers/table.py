@@ -29,6 +29,7 @@ _NAMES = "|".join(_PARTS)
 _SUFFIXED = re.compile(rf"(?P<name>.+?)[\s_.-]+\(?(?P<part>{_NAMES})\)?(\s*[(\[].*[)\]])?", re.I)
 _PREFIXED = re.compile(rf"(?P<part>{_NAMES})[\s_.-]+(?P<name>[^(\[].*)", re.I)
 _LIGHT = re.compile(r"(S\d+[_-]D\d+)[\s_-]([6-9]\d\d(?:\.\d+)?)", re.I)
+_NUMBERED = re.compile(r"(ch|channel|s\d+[\s_-]?d)?[\s_-]?\d+", re.I)
 _MARKS = re.compile(r"trial_type|(label|condition|mark|marker|trigger|event|stim|stimulus|class)s?")
 # Taken for a channel, any of these could hand the label to the models.
 _NOT_SIGNAL = re.compile(
@@ -36,6 +37,8 @@ _NOT_SIGNAL = re.compile(
     r"|name|age|sex|run|session|task|trial|block|notes?|comments?|remarks?|temp|temperature|thermode"
     r"|rating|pain|vas|nrs|target|aux|acc|gyro)\d*(_.*)?"
 )
+_NO_CHANNELS = "has no channels. Put one column per channel beside the time."
+HELD_SAMPLES = 20  # a code lasts this long on average, and a signal never does
 
 
 def is_header(cells: list[str]) -> bool:
@@ -58,6 +61,11 @@ def read_table(sheets: Sequence[Sheet]) -> Recording:
             time = next(i for want in _TIME for i, (name, _) in enumerate(names) if name == want)
             own = _signal_columns(sheet, time)
             table = sheet.numbers([time, *own])
+            if codes := [i for n, i in enumerate(own, 1) if _holds_codes(sheet, i, table[:, n])]:
+                table = table[:, [True, *(i not in codes for i in own)]]
+                own = {i: column for i, column in own.items() if i not in codes}
+                if not own:
+                    raise RecordingError(_NO_CHANNELS)
             if blocks and not np.array_equal(times_s, table[:, 0] * names[time][1]):
                 raise RecordingError(f"has other times than {sheets[0].path.name}. Correct one.")
             times_s = table[:, 0] * names[time][1]
@@ -96,7 +104,7 @@ def _signal_columns(sheet: Sheet, time: int) -> dict[int, tuple[str, str | float
         elif not _NOT_SIGNAL.fullmatch(heading(name)[0]) and not _holds_words(head, index):
             columns[index] = (_channel(name), bare)
     if not columns:
-        raise RecordingError("has no channels. Put one column per channel beside the time.")
+        raise RecordingError(_NO_CHANNELS)
     return columns
 
 
@@ -104,6 +112,14 @@ def _holds_words(rows: Sequence[list[str]], index: int) -> bool:
     """Whether a column is for words. A number with a stray character is still an error."""
     cells = [cell for row in rows for cell in row[index : index + 1] if not is_missing(cell)]
     return bool(cells) and all(cell[0].isalpha() and number(cell) is None for cell in cells)
+
+
+def _holds_codes(sheet: Sheet, index: int, values: np.ndarray) -> bool:
+    """Whether a column of unknown name steps between a few values, as a condition's number does."""
+    name, values = " ".join(sheet.names[index].split()), values[np.isfinite(values)]
+    if any(form.fullmatch(name) for form in (_SUFFIXED, _PREFIXED, _LIGHT, _NUMBERED)):
+        return False
+    return 0 < int(np.count_nonzero(np.diff(values))) <= len(values) / HELD_SAMPLES
 
 
 def _channel(name: str) -> str:
@@ -116,7 +132,9 @@ def _marked_events(sheet: Sheet, times_s: np.ndarray, rate_hz: float) -> tuple[E
     marked = [i for i, name in enumerate(sheet.names) if _MARKS.fullmatch(heading(name)[0])]
     if not marked:
         return ()
-    labels = (plain_label("".join(cells[marked[0] : marked[0] + 1])) for _, cells in sheet.rows())
+    # Of several, a column that names the condition says more than a trigger line does.
+    at = min(marked, key=lambda i: heading(sheet.names[i])[0].startswith(("mark", "trig", "stim")))
+    labels = (plain_label("".join(cells[at : at + 1])) for _, cells in sheet.rows())
     events, start = [], 0
     for label, stretch in groupby(labels):
         stop = start + sum(1 for _ in stretch)

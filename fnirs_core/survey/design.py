@@ -86,7 +86,7 @@ def choose_length_s(
 
 def _plain(name: str) -> str:
     """A name without case, spaces or joining marks. CS+ and CS-, or 1 and -1, stay apart."""
-    return re.sub(r"[\s_]|(?<=[^\W\d])[-./](?=\w)", "", name.casefold())
+    return re.sub(r"[\s_]|(?<=[^\W\d_])[-./](?=\w)", "", name.casefold())
 
 
 def _most_crowded(subjects: Sequence[Subject], labels: Mapping[str, Sequence[str]]) -> str | None:

@@ -105,3 +105,14 @@ def test_channels_are_joined_by_name():
             prepare(STUDY, [*subjects[:3], s]).dataset(view).x for s in (subjects[3], turned)
         )
         np.testing.assert_allclose(first, second, atol=1e-5)
+
+
+def test_a_run_without_trials_is_left_out_and_is_no_rest():
+    assert "has no events" in place([], rest_class="rest").left_out["1"]
+    assert '"cough"' in place([(9, 1, "cough")], labels={"a": ["a"]}).left_out["1"]
+    assert "in seconds" in place([(10_000, 5000, "a")]).left_out["1"]
+
+
+def test_the_cohort_names_who_costs_it_its_hbr():
+    subjects = [*simulate_cohort(PROTOCOL), simulate_subject(replace(PROTOCOL, hbr=False), 5)]
+    assert prepare(STUDY, subjects).cohort.without_hbr == ("sub-05",)

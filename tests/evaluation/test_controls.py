@@ -11,6 +11,7 @@ from fnirs_core.evaluation.statistics import compute_statistics, judge_controls
 from fnirs_core.evaluation.trials import run_order_known
 from fnirs_core.evaluation.verdict import findings, standing
 from fnirs_core.pipeline import cross_validate
+from fnirs_core.subject import Event, Run
 
 
 def judge(data):
@@ -118,3 +119,19 @@ def test_times_in_the_headers_give_the_order_of_runs_named_by_class():
     trials = pd.DataFrame({"subject": "s", "run": ["pain", "rest"], "timed": True})
     assert run_order_known(trials, "{subject}_{label}.csv")
     assert not run_order_known(trials.assign(timed=False), "{subject}_{label}.csv")
+
+
+def test_files_whose_length_gives_the_class_away_are_flagged(small_cohort):
+    def cut_out(subject):
+        (run,) = subject.runs
+        runs = []
+        for number, event in enumerate(run.events, 1):
+            start, seconds = round(event.onset_s * 2), 20 if event.label == "low" else 40
+            hbo, whole = run.hbo[start : start + 2 * seconds], Event(0, seconds, event.label)
+            runs.append(Run(f"run-{number}", hbo, events=(whole,)))
+        return replace(subject, runs=tuple(runs))
+
+    settings = {"windows": {"length_s": 10}}
+    result = controls.clock(small_cohort(cut_out, settings, effect=0, classes=2, design="trials"))
+    assert result["accuracy"] == pytest.approx((1 + 4 / 7) / 2)  # 4 of a long file's 7 are late
+    assert result["p"] == 2 / 200
