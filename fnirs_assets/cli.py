@@ -1,5 +1,7 @@
 """The `fnirs` command's options. Each command imports its work late, so that help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -175,6 +177,9 @@ def clean(
 def main() -> None:
     os.environ.update(ONE_THREAD, PYTHONSAFEPATH="1")  # no child imports from the current folder
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
+    # Sweeping the imported libraries for garbage, as they load and at exit, is slow.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (FnirsError, OSError) as error:

@@ -1,5 +1,6 @@
 """A long-lived process that makes Dagster runs. It imports Dagster only once it has work."""
 
+import gc
 import os
 import signal
 import threading
@@ -30,6 +31,7 @@ class Task:
 def start(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(10_000)  # fewer sweeps of the imported libraries
 
     def watch() -> None:
         with suppress(psutil.Error):
