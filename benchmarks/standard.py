@@ -1,0 +1,60 @@
+"""How long `standard` takes on a simulated paper-sized study, from one timed fold of every model.
+
+python -m benchmarks.standard
+"""
+
+import time
+
+from benchmarks.keras_yardstick import fresh_processes
+from benchmarks.speed import SHAPES, WORKERS
+from fnirs_core.estimate import fit_seconds, measure, search_seconds
+from fnirs_core.evaluation.splits import Sides
+from fnirs_core.models.registry import MODELS
+from fnirs_core.pipeline import prepare
+from fnirs_core.predictions import predict_fold
+from fnirs_core.simulate import simulate_cohort
+from fnirs_core.study import Study
+from fnirs_core.tuning import tune
+from fnirs_core.views.registry import VIEWS
+
+STUDY = Study(recordings={"path": "."}, preset="standard")
+
+
+def fold_seconds(name, data, windows):
+    model, sides = MODELS[name], Sides(data.subjects[1:], data.subjects[:1])
+    started = time.process_time()
+    tuned = tune(model, data, sides.train, STUDY.budget(network=model.network), STUDY.seed)
+    predict_fold(model, data, windows, sides, tuned, STUDY.seed)
+    return time.process_time() - started
+
+
+def main():
+    subjects = simulate_cohort(SHAPES["paper"])
+    data, size = (
+        prepare(STUDY, subjects),
+        measure(subjects[0], len(subjects), STUDY, MODELS.values()),
+    )
+    expected = {
+        name: search_seconds(model, size, STUDY) + fit_seconds(model, size, STUDY)
+        for name, model in MODELS.items()
+    }
+    total_s = 0
+    with fresh_processes(WORKERS) as pool:
+        timed = {
+            name: pool.submit(
+                fold_seconds, name, data.dataset(VIEWS[MODELS[name].view]), data.windows
+            )
+            for name in sorted(MODELS, key=expected.get, reverse=True)
+        }
+        for name, future in timed.items():
+            total_s += future.result()
+            print(
+                f"{name:9} {future.result():6.1f} CPU s, estimated {expected[name]:.1f}", flush=True
+            )
+    print(
+        f"All {len(subjects)} folds on {WORKERS} cores: {total_s * len(subjects) / WORKERS / 3600:.1f} h"
+    )
+
+
+if __name__ == "__main__":
+    main()
