@@ -51,9 +51,8 @@ def main():
             print(
                 f"{name:9} {future.result():6.1f} CPU s, estimated {expected[name]:.1f}", flush=True
             )
-    print(
-        f"All {len(subjects)} folds on {WORKERS} cores: {total_s * len(subjects) / WORKERS / 3600:.1f} h"
-    )
+    hours = total_s * len(subjects) / WORKERS / 3600
+    print(f"All {len(subjects)} folds on {WORKERS} cores: {hours:.1f} h")
 
 
 if __name__ == "__main__":
