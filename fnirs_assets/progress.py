@@ -10,7 +10,7 @@ from rich.console import Console
 from fnirs_assets.timing import spoken
 
 LINE_EVERY_S = 15
-TRUST = 0.15  # the estimate weighs as much as this share of a stage, measured
+TRUST = 0.15  # the share of a stage after which its pace counts as much as the estimate
 
 
 class Progress:

@@ -24,11 +24,9 @@ LIBRARIES = (
 
 
 def _analysis(work: "Work") -> Output:
-    import pkgutil
-
     from fnirs_assets.assets.encoding import encode_json
 
-    result = pkgutil.resolve_name(ANALYSES[work.step.name].source)(work.data)
+    result = ANALYSES[work.step.name].run(work.data)
     figures = {key: value for key, value in result.items() if isinstance(value, float | str)}
     return Output({f"{work.step.name}.json": encode_json(result)}, figures)
 

@@ -1,6 +1,6 @@
 """What was found, in plain words. The command line prints it, and the report leads with it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 Statistics = Mapping[str, Any]
@@ -68,15 +68,17 @@ def findings(statistics: Statistics, *, exclusions: bool = True) -> list[str]:
             "More subjects would give the tests more power."
         )
     if lacking := statistics["without_hbr"]:
-        names = ", ".join(lacking[:8]) + (", …" if len(lacking) > 8 else "")
-        sentences.append(f"No model was given HbR, because it is missing for {names}.")
+        sentences.append(f"No model was given HbR, because it is missing for {_some(lacking)}.")
     if exclusions and (excluded := statistics["excluded"]):
-        names = ", ".join(list(excluded)[:8]) + (", …" if len(excluded) > 8 else "")
-        sentences.append(f"Excluded: {counted(len(excluded), 'subject')} ({names}).")
+        sentences.append(f"Excluded: {counted(len(excluded), 'subject')} ({_some(excluded)}).")
     return sentences + [
         f"Model {name} failed and is left out of every ranking and test: {why.rstrip('.')}."
         for name, why in statistics["failed"].items()
     ]
+
+
+def _some(names: Collection[str]) -> str:
+    return ", ".join(list(names)[:8]) + (", …" if len(names) > 8 else "")
 
 
 def _accuracy(statistics: Statistics) -> list[str]:
